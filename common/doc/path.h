@@ -1,0 +1,21 @@
+/* A place in a doc, as users write it: customer.email, lines[1].sku or tags["a.b"]. Positions count from 1. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/doc/doc.h"
+
+struct path_step {
+    struct text key;
+    size_t position; /* 0 in a step that takes a key */
+};
+
+struct path {
+    const char *spelling;
+    LIST_OF(struct path_step) steps; /* none for "." and "", which mean the value itself */
+};
+
+/* A key without brackets is anything up to the next dot or bracket. The path borrows nothing from `spelling`. */
+struct path *path_parse(struct arena *arena, struct text spelling, struct error *error);
+
+/* NULL if nothing is there. A NULL path gives `doc`. */
+struct doc *path_get(const struct path *path, struct doc *doc);
