@@ -1,0 +1,327 @@
+#include "common/state/redis.h"
+
+#include "common/base/buffer.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/memory.h"
+#include "common/state/redis_address.h"
+
+#include <hiredis/hiredis.h>
+#include <stdlib.h>
+
+enum { CONNECT_TIMEOUT_S = 3, REPLY_TIMEOUT_S = 10, RECONNECT_WAIT_MS = 200, MOST_JOINED_WORDS = 4000 };
+
+/* The arguments of one command, as Redis's protocol spells them. */
+struct words {
+    struct buffer bytes;
+    size_t count;
+};
+
+struct redis {
+    struct arena arena;
+    struct redis_address address;
+    const char *prefix;
+    redisContext *connection;
+    struct buffer queued;
+    size_t queued_count;
+    struct words open_fields; /* an HSET that redis_set_field() may still add to */
+    struct buffer open_key;
+    struct words command;
+    struct buffer word;
+    int64_t failing_since_ms;
+    int64_t next_attempt_ms;
+    int64_t last_time_us;
+};
+
+static void append_header(struct buffer *out, char type, size_t count)
+{
+    buffer_append_byte(out, type);
+    buffer_append_integer(out, (int64_t)count);
+    buffer_append(out, TEXT("\r\n"));
+}
+
+static void add_word(struct words *words, struct text word)
+{
+    append_header(&words->bytes, '$', word.length);
+    buffer_append(&words->bytes, word);
+    buffer_append(&words->bytes, TEXT("\r\n"));
+    words->count++;
+}
+
+static void move_command(struct words *words, struct buffer *out)
+{
+    append_header(out, '*', words->count);
+    buffer_append(out, buffer_text(&words->bytes));
+    buffer_clear(&words->bytes);
+    words->count = 0;
+}
+
+static void add_formatted_word(struct redis *redis, struct words *words, struct text format, va_list *arguments)
+{
+    buffer_clear(&redis->word);
+    for (size_t i = 0; i < format.length; i++) {
+        if (i == 0 && format.bytes[0] == '@')
+            buffer_append_string(&redis->word, redis->prefix);
+        else if (format.bytes[i] != '%')
+            buffer_append_byte(&redis->word, format.bytes[i]);
+        else if (format.bytes[++i] == 'd')
+            buffer_append_integer(&redis->word, va_arg(*arguments, int64_t));
+        else if (format.bytes[i] == 's')
+            buffer_append_string(&redis->word, va_arg(*arguments, const char *));
+        else
+            buffer_append(&redis->word, va_arg(*arguments, struct text));
+    }
+    add_word(words, buffer_text(&redis->word));
+}
+
+static void add_formatted_words(struct redis *redis, struct words *words, const char *format, va_list *arguments)
+{
+    for (struct text rest = text_of(format); rest.length;) {
+        struct text word = text_cut(&rest, ' ');
+        if (!text_is(word, "%*")) {
+            add_formatted_word(redis, words, word, arguments);
+            continue;
+        }
+        const struct text *many = va_arg(*arguments, const struct text *);
+        for (size_t count = va_arg(*arguments, size_t); count; count--)
+            add_word(words, *many++);
+    }
+}
+
+static void add_words(struct redis *redis, struct words *words, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted_words(redis, words, format, &arguments);
+    va_end(arguments);
+}
+
+static void close_fields(struct redis *redis)
+{
+    if (redis->open_fields.count) {
+        move_command(&redis->open_fields, &redis->queued);
+        redis->queued_count++;
+    }
+}
+
+void redis_tell(struct redis *redis, const char *format, ...)
+{
+    close_fields(redis);
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted_words(redis, &redis->command, format, &arguments);
+    va_end(arguments);
+    move_command(&redis->command, &redis->queued);
+    redis->queued_count++;
+}
+
+void redis_set_field(struct redis *redis, const char *key, struct text field, struct text value)
+{
+    if (redis->open_fields.count > MOST_JOINED_WORDS || !text_is(buffer_text(&redis->open_key), key))
+        close_fields(redis);
+    if (!redis->open_fields.count) {
+        add_words(redis, &redis->open_fields, "HSET @%s", key);
+        buffer_clear(&redis->open_key);
+        buffer_append_string(&redis->open_key, key);
+    }
+    add_word(&redis->open_fields, field);
+    add_word(&redis->open_fields, value);
+}
+
+/* hiredis builds each reply through the functions below, straight into the asker's arena. */
+struct reply_builder {
+    struct arena *arena;
+    const char *error; /* the first that the reply holds */
+};
+
+static void *attach(const redisReadTask *task, struct doc *doc)
+{
+    const struct reply_builder *builder = task->privdata;
+    if (task->parent)
+        doc_push(builder->arena, task->parent->obj, doc);
+    return doc;
+}
+
+static void *build_string(const redisReadTask *task, char *bytes, size_t length)
+{
+    struct reply_builder *builder = task->privdata;
+    struct text copy = arena_copy(builder->arena, (struct text){bytes, length});
+    if (task->type == REDIS_REPLY_ERROR && !builder->error)
+        builder->error = copy.bytes;
+    return attach(task, doc_string(builder->arena, copy));
+}
+
+#if HIREDIS_MAJOR >= 1
+static void *build_array(const redisReadTask *task, size_t count)
+#else
+static void *build_array(const redisReadTask *task, int count)
+#endif
+{
+    return attach(task, doc_array(((struct reply_builder *)task->privdata)->arena, (size_t)count));
+}
+
+static void *build_integer(const redisReadTask *task, long long value)
+{
+    return attach(task, doc_integer(((struct reply_builder *)task->privdata)->arena, value));
+}
+
+static void *build_nil(const redisReadTask *task)
+{
+    return attach(task, doc_null());
+}
+
+static void leave_in_arena(void *reply)
+{
+    (void)reply;
+}
+
+static redisReplyObjectFunctions builder_functions = {.createString = build_string,
+                                                      .createArray = build_array,
+                                                      .createInteger = build_integer,
+                                                      .createNil = build_nil,
+                                                      .freeObject = leave_in_arena};
+
+static void fail(struct redis *redis, const char *cause)
+{
+    if (!redis->failing_since_ms) {
+        log_message("cannot use Redis at %s: %s", redis->address.shown, cause);
+        redis->failing_since_ms = clock_steady_ms() - 1;
+    }
+    redisFree(redis->connection);
+    redis->connection = NULL;
+    redis->next_attempt_ms = clock_steady_ms() + RECONNECT_WAIT_MS;
+}
+
+/* Reads that many replies and returns the last; NULL after any error. */
+static struct doc *read_replies(struct redis *redis, struct arena *arena, size_t count)
+{
+    struct reply_builder builder = {.arena = arena};
+    redis->connection->reader->privdata = &builder;
+    void *reply = NULL;
+    for (; count; count--) {
+        if (redisGetReply(redis->connection, &reply) != REDIS_OK || builder.error) {
+            fail(redis, builder.error ? builder.error : redis->connection->errstr);
+            return NULL;
+        }
+    }
+    redis->connection->reader->privdata = NULL;
+    return reply;
+}
+
+static void send_text(struct redis *redis, struct text commands)
+{
+    redisAppendFormattedCommand(redis->connection, commands.bytes, commands.length);
+}
+
+static bool connect_and_sign_in(struct redis *redis, struct arena *arena)
+{
+    const struct redis_address *address = &redis->address;
+    struct timeval timeout = {.tv_sec = CONNECT_TIMEOUT_S};
+    redis->connection = address->socket ? redisConnectUnixWithTimeout(address->socket, timeout)
+                                        : redisConnectWithTimeout(address->host, address->port, timeout);
+    if (redis->connection->err) {
+        fail(redis, redis->connection->errstr);
+        return false;
+    }
+    redis->connection->reader->fn = &builder_functions;
+    redis->connection->reader->maxbuf = 1 << 20;
+    redisSetTimeout(redis->connection, (struct timeval){.tv_sec = REPLY_TIMEOUT_S});
+    if (address->password && address->user)
+        redisAppendCommand(redis->connection, "AUTH %s %s", address->user, address->password);
+    else if (address->password)
+        redisAppendCommand(redis->connection, "AUTH %s", address->password);
+    redisAppendCommand(redis->connection, "SELECT %d", address->database);
+    return read_replies(redis, arena, 1 + (address->password != NULL));
+}
+
+/* Sends the queued writes and then `question`, which may be empty, and returns the last reply. */
+static struct doc *exchange(struct redis *redis, struct arena *arena, struct text question)
+{
+    if (!redis->connection && (clock_steady_ms() < redis->next_attempt_ms || !connect_and_sign_in(redis, arena)))
+        return NULL;
+    if (redis->queued_count) {
+        send_text(redis, TEXT("*1\r\n$5\r\nMULTI\r\n"));
+        send_text(redis, buffer_text(&redis->queued));
+        send_text(redis, TEXT("*1\r\n$4\r\nEXEC\r\n"));
+    }
+    if (question.length)
+        send_text(redis, question);
+    struct doc *reply =
+        read_replies(redis, arena, (redis->queued_count ? redis->queued_count + 2 : 0) + (question.length > 0));
+    if (!reply)
+        return NULL;
+    buffer_clear(&redis->queued);
+    redis->queued_count = 0;
+    if (redis->failing_since_ms)
+        log_message("Redis at %s works again", redis->address.shown);
+    redis->failing_since_ms = 0;
+    return reply;
+}
+
+struct doc *redis_ask(struct redis *redis, struct arena *arena, const char *format, ...)
+{
+    close_fields(redis);
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted_words(redis, &redis->command, format, &arguments);
+    va_end(arguments);
+    buffer_clear(&redis->word);
+    move_command(&redis->command, &redis->word);
+    return exchange(redis, arena, buffer_text(&redis->word));
+}
+
+bool redis_flush(struct redis *redis)
+{
+    close_fields(redis);
+    struct arena scratch = {0};
+    bool stored = !redis->queued_count || exchange(redis, &scratch, TEXT(""));
+    arena_free(&scratch);
+    return stored;
+}
+
+int64_t redis_integer(const struct doc *reply)
+{
+    int64_t value = 0;
+    return text_to_integer(doc_text(reply), &value) ? value : 0;
+}
+
+int64_t redis_time_us(struct redis *redis)
+{
+    struct arena scratch = {0};
+    const struct doc *reply = redis_ask(redis, &scratch, "TIME");
+    int64_t now_us = redis_integer(doc_at(reply, 0)) * 1000000 + redis_integer(doc_at(reply, 1));
+    arena_free(&scratch);
+    if (!reply)
+        return 0;
+    redis->last_time_us = now_us > redis->last_time_us ? now_us : redis->last_time_us + 1;
+    return redis->last_time_us;
+}
+
+int64_t redis_outage_ms(const struct redis *redis)
+{
+    return redis->failing_since_ms ? clock_steady_ms() - redis->failing_since_ms : 0;
+}
+
+struct redis *redis_open(const char *url, const char *workspace_name, struct error *error)
+{
+    struct redis *redis = memory_zeroed(1, sizeof *redis);
+    redis->prefix = arena_format(&redis->arena, "%s:", workspace_name);
+    if (redis_address_parse(&redis->arena, url, &redis->address, error))
+        return redis;
+    redis_close(redis);
+    return NULL;
+}
+
+void redis_close(struct redis *redis)
+{
+    if (!redis)
+        return;
+    redisFree(redis->connection);
+    buffer_free(&redis->queued);
+    buffer_free(&redis->open_fields.bytes);
+    buffer_free(&redis->open_key);
+    buffer_free(&redis->command.bytes);
+    buffer_free(&redis->word);
+    arena_free(&redis->arena);
+    free(redis);
+}
