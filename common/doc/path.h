@@ -6,7 +6,9 @@
 
 struct path_step {
     struct text key;
-    size_t position; /* 0 in a step that takes a key */
+    size_t position; /* 0 in a step that takes a key or an iterator */
+    bool iterates;   /* [$0] to [$9], which only mapping rules have */
+    int iterator;
 };
 
 struct path {
