@@ -27,6 +27,7 @@ def altered(change):
 
 reset = answer(None)
 reset_after_storing = after_storing(None)
+close_after_storing = altered(lambda reply: Reply(None, cut_at=0))
 cut_off = altered(lambda reply: replace(reply, cut_at=len(reply.content) // 2))
 half_json = altered(lambda reply: replace(reply, body=reply.content[: len(reply.content) // 2]))
 gzipped = altered(lambda reply: Reply(reply.status, gzip.compress(reply.content), {"Content-Encoding": "gzip"}))

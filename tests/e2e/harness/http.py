@@ -47,7 +47,7 @@ class Reply:
     status: int | None = 200  # None resets the connection
     body: object = None  # bytes are sent as they are, and anything else as JSON
     headers: dict = field(default_factory=dict)
-    cut_at: int | None = None  # close after this many bytes of the body
+    cut_at: int | None = None  # close after this many bytes of the body; without a status, close instead of resetting
 
     @property
     def content(self):
@@ -73,7 +73,9 @@ class _Connection(BaseHTTPRequestHandler):
             raise ConnectionError
         reply = self.server.answer(Request(self.command, self.path, self.headers, body))
         if reply.status is None:
-            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            abrupt = reply.cut_at is None
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", abrupt, 0))
+            self.rfile.close()  # which would keep the socket open
             self.connection.close()
             raise ConnectionError
         content = reply.content

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import http.client
+import re
 import secrets
 from collections import Counter
 
@@ -28,12 +29,18 @@ class Workspace(Program):
         self.servers = servers
         self.apis = {}
         self.port = None
-        # The middle survives any escaping, so it is what the search looks for.
-        self._canary = f"canary{secrets.token_hex(8)}"
-        self.secret = self.environment["PLANTED_SECRET"] = f"s+{self._canary}/="
+        self._canaries = []
+        self.secret = self.plant("PLANTED_SECRET", f"s+canary{secrets.token_hex(8)}/=")
         self.config = {"name": self.name, "systems": {}, "flows": {}}
         if servers:
             self.config |= {"kafka": dict(servers.kafka_properties), "redis": servers.redis_url}
+
+    def plant(self, variable, secret):
+        """Put a secret in the environment. `close` looks for its longest word, which survives any escaping."""
+        self.environment[variable] = secret
+        word = max(re.findall(r"[A-Za-z0-9]+", secret), key=len)
+        self._canaries += [word, *(base64.b64encode(word[skip:][:18].encode()).decode() for skip in range(3))]
+        return secret
 
     def system(self, name, **options):
         """Start a test API, and add it as a system."""
@@ -137,7 +144,6 @@ class Workspace(Program):
             self.servers.erase_kafka(self.name)
         for api in self.apis.values():
             assert not api.errors, api.errors[0]
-        in_base64 = [base64.b64encode(self._canary[skip:][:18].encode()).decode() for skip in range(3)]
         for place, text in places.items():
-            for form in (self._canary, *in_base64):
+            for form in self._canaries:
                 assert form not in text, f"the secret is in {place}: {text[max(text.find(form) - 200, 0) :][:400]}"
