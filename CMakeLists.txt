@@ -27,6 +27,7 @@ add_link_options(-Wl,--as-needed)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    gmp
     hiredis
     libcrypto
     libcurl

@@ -9,6 +9,11 @@
 
 enum { MICROSECONDS_A_SECOND = 1000000 };
 
+static inline bool moment_is_in_range(int64_t moment_us)
+{
+    return moment_us >= INT64_C(-62167219200000000) && moment_us < INT64_C(253402300800000000);
+}
+
 /*
  * Reads RFC 3339, and what APIs send in its name: a space for the T, no seconds, no time, no offset, or an offset
  * without its colon. Digits below a microsecond are dropped.
@@ -20,7 +25,7 @@ void moment_write(struct buffer *out, int64_t moment_us);
 
 /* How a system spells its times. The zero value is RFC 3339 in UTC. */
 struct moment_format {
-    const char *pattern; /* NULL for RFC 3339, "epoch_s", "epoch_ms", or a pattern as in strftime() */
+    const char *pattern; /* NULL for RFC 3339, "epoch_s", "epoch_ms", or as in strftime(), with %f and %:z */
     const struct zone *zone;
 };
 
