@@ -1,0 +1,25 @@
+/*
+ * The message that the services exchange: schemas/envelope.avsc, in the Confluent framing. It is coded by hand because
+ * avro-c trusts the lengths in corrupt input, and copies the record.
+ */
+#pragma once
+
+#include "common/base/buffer.h"
+
+enum { ENVELOPE_LARGEST_RECORD = 4 << 20, ENVELOPE_LONGEST_ID = 2048 };
+
+enum change { CHANGE_RECORD, CHANGE_RECORD_IF_LINKED, CHANGE_DELETED, CHANGE_REREAD };
+
+struct envelope {
+    struct text source_type;
+    struct text id;
+    int64_t version;
+    int64_t run;
+    enum change change;
+    struct text record;
+};
+
+void envelope_encode(struct buffer *out, const struct envelope *envelope);
+
+/* False for anything but a whole envelope. It borrows from `bytes`. */
+bool envelope_decode(struct text bytes, struct envelope *envelope);

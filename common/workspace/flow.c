@@ -1,0 +1,180 @@
+/* Completes a flow that has been read: finds its datatypes, compiles its mappings, and checks that they fit together.
+ */
+#include "common/flow/fields.h"
+#include "common/mapping/baseline.h"
+#include "common/workspace/landing.h"
+
+struct flow_loading {
+    struct loader *loader;
+    const struct workspace *workspace;
+    struct flow *flow;
+};
+
+static void find_datatype(const struct flow_loading *loading, struct side *side)
+{
+    struct error error;
+    side->datatype = workspace_datatype(loading->workspace, side->origin.name, &error);
+    if (side->datatype)
+        return;
+    LIST_EACH (system, &loading->workspace->systems)
+        if (!system->folder && text_starts_with(text_of(side->origin.name), system->origin.name))
+            return; /* its connector could not be read, which has been said */
+    loader_problem(loading->loader,
+                   &(struct node){.file = side->origin.node->file, .line = side->origin.node->key_line}, "%s",
+                   error.message);
+}
+
+static void require_operation(const struct flow_loading *loading, const struct side *side, const void *declared,
+                              const char *name, const char *purpose)
+{
+    if (!declared)
+        loader_problem(loading->loader, side->origin.node, "%s needs \"%s\" in its connector %s", side->origin.name,
+                       name, purpose);
+}
+
+static const char *find_mapping(const struct flow_loading *loading, const struct side *side, const char *direction)
+{
+    struct arena *arena = &loading->loader->arena;
+    const struct model *model = loading->flow->model;
+    const struct node *node = origin_of(&side->origin, "mapping");
+    struct error error;
+    const char *path = NULL;
+    if (side->mapping_name) {
+        if (!(path = baseline_resolve(arena, node->file, side->mapping_name, &error)))
+            loader_problem(loading->loader, node, "%s", error.message);
+    } else if (model && side->datatype) {
+        const char *name = arena_format(arena, "%s.%s", model_name(model), direction);
+        if (!(path = baseline_find(arena, side->datatype->system->folder, name, &error)))
+            loader_problem(loading->loader, node, "%s needs a \"mapping\" for the model: %s", side->origin.name,
+                           error.message);
+    }
+    return path;
+}
+
+static void load_side(const struct flow_loading *loading, struct side *side, const char *direction)
+{
+    struct loader *loader = loading->loader;
+    find_datatype(loading, side);
+    const char *path = find_mapping(loading, side, direction);
+    side->mapping = path ? mapping_load(loader, path, origin_of(&side->origin, "mapping")) : NULL;
+    side->settings = side->mapping
+                         ? mapping_settings(loader, side->mapping, loading->flow->given_settings, side->origin.node)
+                         : settings_resolve_open(loader, NULL, loading->flow->given_settings, side->origin.node);
+    if (side->mapping && mapping_first_ref(side->mapping))
+        loader_problem(loader, mapping_first_ref(side->mapping), "\"ref\" is not supported in flows yet");
+    LIST_EACH (rule, &side->fields) {
+        struct error error;
+        if (!(rule->path = path_parse(&loader->arena, text_of(rule->origin.name), &error)))
+            loader_problem(loader, rule->origin.node, "%s", error.message);
+        else if (!path_has_only_keys(rule->path))
+            loader_problem(loader, rule->origin.node, "an array is one field, so \"fields\" cannot reach into it");
+    }
+}
+
+static void load_schedule(struct loader *loader, struct side *side)
+{
+    struct error error;
+    if (side->cron_text && node_get(side->origin.node, "every"))
+        loader_problem(loader, side->origin.node, "a source has \"every\" or \"cron\", not both");
+    if (side->cron_text && !cron_parse(text_of(side->cron_text), &side->cron, &error))
+        loader_problem(loader, origin_of(&side->origin, "cron"), "%s", error.message);
+    if (side->timezone && !side->cron_text)
+        loader_problem(loader, origin_of(&side->origin, "timezone"), "\"timezone\" goes with \"cron\"");
+    if (side->timezone && !(side->zone = zone_find(text_of(side->timezone), &error)))
+        loader_problem(loader, origin_of(&side->origin, "timezone"), "%s", error.message);
+}
+
+static void check_in_model(const struct flow_loading *loading, const struct path *path, const struct node *node,
+                           const char *what)
+{
+    struct error error;
+    if (loading->flow->model && path && !model_check_path(loading->flow->model, path, &error))
+        loader_problem(loading->loader, node, "%s: %s", what, error.message);
+}
+
+static void load_source(const struct flow_loading *loading, struct side *side)
+{
+    load_side(loading, side, "read");
+    load_schedule(loading->loader, side);
+    if (side->filter_node && side->filter_node->kind != NODE_NULL)
+        side->filter = expression_compile(loading->loader, side->filter_node);
+    if (!node_get(side->origin.node, "on_exit"))
+        side->on_exit = loading->flow->on_exit;
+    if (side->datatype)
+        require_operation(loading, side, side->datatype->list, "list", "to be a source");
+    if (side->mapping)
+        LIST_EACH (target, mapping_targets(side->mapping))
+            check_in_model(loading, target->path, target->node, target->rule);
+    LIST_EACH (rule, &side->fields) {
+        check_in_model(loading, rule->path, rule->origin.node, "fields");
+        if (rule->policy > FIELD_NEVER)
+            loader_problem(loading->loader, rule->origin.node, "a source's field can only be \"never\"");
+    }
+}
+
+static void load_match(const struct flow_loading *loading, struct side *side)
+{
+    const struct flow *flow = loading->flow;
+    struct arena *arena = &loading->loader->arena;
+    const struct node *node = origin_of(&flow->origin, "match");
+    LIST_EACH (field, &flow->match) {
+        check_in_model(loading, *field, node, "match");
+        const struct path *path = flow->model ? landing_of(arena, side, *field) : NULL;
+        if (!path && side->mapping && !landing_is_written(side, *field, !flow->model))
+            loader_problem(loading->loader, node,
+                           "the mapping of %s does not write \"%s\", so records cannot be matched by it",
+                           side->origin.name, (*field)->spelling);
+        *LIST_ADD(arena, &side->match) = path ? path : *field;
+    }
+    const struct datatype *target = side->datatype;
+    if (flow->match.count && !target->list && !finding_serves(target->find, &side->match))
+        require_operation(loading, side, NULL, "list", "for \"match\", or a \"find\" that searches by those fields");
+}
+
+static void load_target(const struct flow_loading *loading, struct side *side)
+{
+    const struct flow *flow = loading->flow;
+    load_side(loading, side, "write");
+    if (!side->datatype)
+        return;
+    if (!side->datatype->update || !flow->match.count)
+        require_operation(loading, side, side->datatype->insert, "insert", "to be a target");
+    load_match(loading, side);
+    LIST_EACH (rule, &side->fields) {
+        if (rule->policy == FIELD_IF_EMPTY)
+            require_operation(loading, side, side->datatype->get, "get", "for \"if_empty\"");
+        if (!rule->path || !side->mapping || landing_is_written(side, rule->path, false))
+            continue;
+        const struct path *landing = flow->model ? landing_of(&loading->loader->arena, side, rule->path) : NULL;
+        rule->path = landing ? landing : rule->path;
+    }
+    LIST_EACH (from, &flow->from) {
+        if (route_deletes(&(struct route){.flow = flow, .from = from}))
+            require_operation(loading, side, side->datatype->delete, "delete", "for this flow's deletes");
+        if (from->datatype == side->datatype)
+            loader_problem(loading->loader, side->origin.node,
+                           "%s is on both sides, and two-way flows are not supported yet", side->origin.name);
+    }
+}
+
+void flow_load(struct loader *loader, const struct workspace *workspace, struct flow *flow)
+{
+    const struct flow_loading loading = {loader, workspace, flow};
+    const struct node *node = flow->origin.node;
+    bool has_model = flow->model_node && flow->model_node->kind != NODE_NULL;
+    flow->model = has_model ? model_load(loader, flow->model_node) : NULL;
+    if (node_get(node, "from") && !flow->from.count)
+        loader_problem(loader, node, "a flow needs a source under \"from\"");
+    if (!flow->to.count && !has_model)
+        loader_problem(loader, node, "a flow needs \"to\", or a \"model\" whose topic it feeds");
+    if (flow->from.count > 1 && flow->match.count)
+        loader_problem(loader, origin_of(&flow->origin, "match"),
+                       "merging several sources through \"match\" is not supported yet");
+    if (flow->conflict.count != 1 || strcmp(flow->conflict.items[0], "latest") != 0)
+        loader_problem(loader, origin_of(&flow->origin, "conflict"),
+                       "\"conflict\" can only be \"latest\": a ranking of systems is not supported yet");
+    LIST_EACH (side, &flow->from)
+        load_source(&loading, side);
+    LIST_EACH (side, &flow->to)
+        load_target(&loading, side);
+}
