@@ -3,6 +3,7 @@
 #include "common/base/buffer.h"
 #include "common/base/memory.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -50,6 +51,15 @@ struct text arena_copy(struct arena *arena, struct text text)
     char *bytes = arena_allocate(arena, text.length + 1);
     if (text.length)
         memcpy(bytes, text.bytes, text.length);
+    bytes[text.length] = '\0';
+    return (struct text){bytes, text.length};
+}
+
+struct text arena_lower_case(struct arena *arena, struct text text)
+{
+    char *bytes = arena_allocate(arena, text.length + 1);
+    for (size_t i = 0; i < text.length; i++)
+        bytes[i] = (char)tolower((unsigned char)text.bytes[i]);
     bytes[text.length] = '\0';
     return (struct text){bytes, text.length};
 }

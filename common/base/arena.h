@@ -51,6 +51,7 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
 
 /* Copies are followed by a NUL. */
 struct text arena_copy(struct arena *arena, struct text text);
+struct text arena_lower_case(struct arena *arena, struct text text); /* of ASCII letters */
 const char *arena_string(struct arena *arena, struct text text);
 const char *arena_format(struct arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

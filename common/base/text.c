@@ -8,6 +8,16 @@
 
 enum { LONGEST_COMPARED_WORD = 64 };
 
+bool text_equal_any_case(struct text left, struct text right)
+{
+    if (left.length != right.length)
+        return false;
+    for (size_t i = 0; i < left.length; i++)
+        if (tolower((unsigned char)left.bytes[i]) != tolower((unsigned char)right.bytes[i]))
+            return false;
+    return true;
+}
+
 bool text_starts_with(struct text text, const char *prefix)
 {
     size_t length = strlen(prefix);

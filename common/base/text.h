@@ -38,6 +38,9 @@ static inline struct text text_after(struct text text, size_t count)
     return count ? (struct text){text.bytes + count, text.length - count} : text;
 }
 
+/* Ignores the case of ASCII letters. */
+bool text_equal_any_case(struct text left, struct text right);
+
 bool text_starts_with(struct text text, const char *prefix);
 bool text_ends_with(struct text text, const char *suffix);
 

@@ -56,3 +56,21 @@ struct doc *path_get(const struct path *path, struct doc *doc)
     }
     return doc;
 }
+
+struct doc *path_with(struct arena *arena, const struct path *path, struct doc *doc, struct doc *value)
+{
+    if (!path->steps.count)
+        return value;
+    const struct path_step *step = path->steps.items;
+    const struct path rest = {.steps = {path->steps.items + 1, path->steps.count - 1}};
+    if (!step->position) {
+        struct doc *object = doc_is(doc, DOC_OBJECT) ? doc_copy_shallow(arena, doc) : doc_object(arena, 1);
+        doc_set(arena, object, step->key, path_with(arena, &rest, doc_get(object, step->key), value));
+        return object;
+    }
+    struct doc *array = doc_is(doc, DOC_ARRAY) ? doc_copy_shallow(arena, doc) : doc_array(arena, 1);
+    while (array->length < step->position)
+        doc_push(arena, array, doc_null());
+    array->items[step->position - 1] = path_with(arena, &rest, array->items[step->position - 1], value);
+    return array;
+}

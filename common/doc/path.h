@@ -21,3 +21,6 @@ struct path *path_parse(struct arena *arena, struct text spelling, struct error 
 
 /* NULL if nothing is there. A NULL path gives `doc`. */
 struct doc *path_get(const struct path *path, struct doc *doc);
+
+/* A doc like `doc`, which stays as it is, with `value` at the path. What leads there is made if it is missing. */
+struct doc *path_with(struct arena *arena, const struct path *path, struct doc *doc, struct doc *value);
