@@ -15,6 +15,12 @@ struct loader {
 
 enum node_kind { NODE_NULL, NODE_BOOLEAN, NODE_NUMBER, NODE_STRING, NODE_LIST, NODE_MAP };
 
+/* Both count from 0, and columns count characters. */
+struct node_mark {
+    int line;
+    int column;
+};
+
 struct node {
     enum node_kind kind;
     struct text text; /* a scalar as it was written, with ${...} filled in; followed by a NUL */
@@ -23,6 +29,9 @@ struct node {
     int line;            /* of the value */
     int key_line;        /* of its key */
     bool cut_by_comment; /* an unquoted value with " #" behind it, which may have been meant as Lua's length operator */
+    bool in_brackets;    /* a map or list written with { } or [ ] */
+    int key_column;
+    struct node_mark end; /* just past the value, for those who rewrite it */
     LIST_OF(struct node) children;
 };
 
@@ -31,6 +40,9 @@ enum node_variables { NODE_FILL_VARIABLES, NODE_KEEP_VARIABLES };
 /* NULL after a problem with the file as a whole. `named_by` is where its path was written, or NULL. */
 struct node *node_load(struct loader *loader, const char *path, const struct node *named_by,
                        enum node_variables variables);
+
+/* The same for YAML that is not in a file; `name` stands in for the path. */
+struct node *node_parse(struct loader *loader, const char *name, struct text yaml, enum node_variables variables);
 
 static inline bool node_is_scalar(const struct node *node)
 {

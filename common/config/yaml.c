@@ -156,17 +156,25 @@ static bool read_children(struct reader *reader, struct node *node, size_t depth
            reader->event.type != YAML_SEQUENCE_END_EVENT) {
         const char *key = NULL;
         int key_line = (int)reader->event.start_mark.line + 1;
+        int key_column = (int)reader->event.start_mark.column;
         struct node child = {0};
         fine = (node->kind == NODE_LIST || read_key(reader, &keys, &key, &key_line)) &&
                read_node(reader, &child, depth + 1);
         child.key = key;
         child.key_line = key_line;
+        child.key_column = key_column;
+        node->end = child.end;
         if (child.kind == NODE_NULL)
             child.line = key_line;
         *LIST_ADD(&reader->loader->arena, &node->children) = child;
     }
     table_free(&keys);
     return fine;
+}
+
+static struct node_mark end_of_event(const struct reader *reader)
+{
+    return (struct node_mark){(int)reader->event.end_mark.line, (int)reader->event.end_mark.column};
 }
 
 static bool read_alias(struct reader *reader, struct node *node)
@@ -176,6 +184,7 @@ static bool read_alias(struct reader *reader, struct node *node)
         return refuse(reader, reader->event.start_mark.line,
                       "\"*\" names no anchor; put text that starts with it in quotes");
     *node = anchor->node;
+    node->end = end_of_event(reader);
     reader->node_count += anchor->node_count;
     return true;
 }
@@ -193,10 +202,16 @@ static bool read_node(struct reader *reader, struct node *node, size_t depth)
     struct text name = text_of((const char *)event->data.scalar.anchor);
     name = name.length ? arena_copy(&reader->loader->arena, name) : name;
     node->kind = event->type == YAML_MAPPING_START_EVENT ? NODE_MAP : NODE_LIST;
+    node->in_brackets =
+        event->type == YAML_MAPPING_START_EVENT
+            ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+            : event->type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
     if (event->type == YAML_SCALAR_EVENT)
         read_scalar(reader, node);
     else if (!read_children(reader, node, depth))
         return false;
+    if (node->in_brackets || node_is_scalar(node))
+        node->end = end_of_event(reader);
     if (name.length) {
         struct anchor *anchor = ARENA_NEW(&reader->loader->arena, struct anchor);
         *anchor = (struct anchor){*node, reader->node_count - count_before};
@@ -247,31 +262,37 @@ static void join_surrogates(struct buffer *json)
     *json = joined;
 }
 
-struct node *node_load(struct loader *loader, const char *path, const struct node *named_by,
-                       enum node_variables variables)
+struct node *node_parse(struct loader *loader, const char *name, struct text yaml, enum node_variables variables)
 {
-    struct buffer content = {0};
-    struct error error;
-    if (!file_read(path, &content, &error)) {
-        loader_problem(loader, named_by, "%s", error.message);
-        buffer_free(&content);
-        return NULL;
-    }
-    if (text_ends_with(text_of(path), ".json"))
-        join_surrogates(&content);
     struct reader reader = {
-        .loader = loader, .path = arena_string(&loader->arena, text_of(path)), .variables = variables};
+        .loader = loader, .path = arena_string(&loader->arena, text_of(name)), .variables = variables};
     struct arena scratch = {0};
-    for (struct text rest = buffer_text(&content); rest.length;)
+    for (struct text rest = yaml; rest.length;)
         *LIST_ADD(&scratch, &reader.lines) = text_cut(&rest, '\n');
     yaml_parser_initialize(&reader.parser);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)buffer_string(&content), content.length);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)(yaml.length ? yaml.bytes : ""), yaml.length);
     struct node *root = ARENA_NEW(&loader->arena, struct node);
     bool fine = read_document(&reader, root);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     table_free(&reader.anchors);
     arena_free(&scratch);
-    buffer_free(&content);
     return fine ? root : NULL;
+}
+
+struct node *node_load(struct loader *loader, const char *path, const struct node *named_by,
+                       enum node_variables variables)
+{
+    struct buffer content = {0};
+    struct error error;
+    struct node *root = NULL;
+    if (file_read(path, &content, &error)) {
+        if (text_ends_with(text_of(path), ".json"))
+            join_surrogates(&content);
+        root = node_parse(loader, path, buffer_text(&content), variables);
+    } else {
+        loader_problem(loader, named_by, "%s", error.message);
+    }
+    buffer_free(&content);
+    return root;
 }

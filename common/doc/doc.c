@@ -187,6 +187,12 @@ struct doc *doc_get(const struct doc *object, struct text key)
     return member ? member->value : NULL;
 }
 
+struct doc **doc_slot(const struct doc *object, struct text key)
+{
+    struct doc_member *member = doc_is(object, DOC_OBJECT) ? find_member(object, key) : NULL;
+    return member ? &member->value : NULL;
+}
+
 void doc_add(struct arena *arena, struct doc *object, struct text key, struct doc *value)
 {
     if (object->length == object->capacity)
@@ -222,6 +228,7 @@ struct doc *doc_copy_shallow(struct arena *arena, struct doc *doc)
     if (!doc_is(doc, DOC_ARRAY) && !doc_is(doc, DOC_OBJECT))
         return doc;
     struct doc *copy = memcpy(arena_allocate(arena, sizeof *copy), doc, sizeof *copy);
+    copy->owner = 0;
     (doc->kind == DOC_ARRAY ? reserve_items : reserve_members)(arena, copy, doc->length);
     return copy;
 }

@@ -32,6 +32,7 @@ struct doc {
     bool plain;        /* a string that is known to need no escapes */
     uint32_t length;   /* bytes, items or members */
     uint32_t capacity; /* items or members */
+    uint32_t owner;    /* who may change this container in place, or 0; see scope_own() */
     union {
         const char *bytes;
         struct doc **items;
@@ -46,6 +47,7 @@ static inline struct doc *doc_new(struct arena *arena, enum doc_kind kind, struc
     doc->plain = false;
     doc->length = (uint32_t)text.length;
     doc->capacity = 0;
+    doc->owner = 0;
     doc->bytes = text.bytes;
     return doc;
 }
@@ -67,6 +69,11 @@ static inline bool doc_is(const struct doc *doc, enum doc_kind kind)
     return doc && doc->kind == kind;
 }
 
+static inline bool doc_is_container(const struct doc *doc)
+{
+    return doc && (doc->kind == DOC_ARRAY || doc->kind == DOC_OBJECT);
+}
+
 /* The text of a string or number, "true" or "false", or unparsed JSON. Anything else gives the empty text. */
 struct text doc_text(const struct doc *doc);
 
@@ -81,6 +88,9 @@ bool doc_is_number_text(struct text text);
 
 /* NULL unless `object` is an object with that key. */
 struct doc *doc_get(const struct doc *object, struct text key);
+
+/* Where the object keeps that key's value, until it next grows or shrinks; otherwise as doc_get(). */
+struct doc **doc_slot(const struct doc *object, struct text key);
 
 /* NULL unless `array` is an array with that index, counted from 0. */
 static inline struct doc *doc_at(const struct doc *array, size_t index)

@@ -1,51 +1,115 @@
 #include "common/doc/path.h"
 
-static bool parse_brackets(struct text *rest, struct path_step *step, struct error *error)
+#include <ctype.h>
+
+struct reading {
+    struct text rest;
+    bool pattern;
+    int next_iterator;
+    bool after_colon;
+    struct error *error;
+};
+
+static bool take_iterator(struct reading *reading, struct path_step *step, int iterator)
 {
+    *step = (struct path_step){.iterates = true, .iterator = iterator};
+    reading->next_iterator = iterator + 1;
+    return iterator < PATH_ITERATORS || error_set(reading->error, "there are only ten iterators");
+}
+
+static bool parse_brackets(struct reading *reading, struct path_step *step)
+{
+    struct text *rest = &reading->rest;
     *rest = text_after(*rest, 1);
     if (text_starts_with(*rest, "\"") || text_starts_with(*rest, "'")) {
         char quote = rest->bytes[0];
         *rest = text_after(*rest, 1);
         step->key = text_cut(rest, quote);
         if (!text_starts_with(*rest, "]"))
-            return error_set(error, "a quoted key must end with %c]", quote);
+            return error_set(reading->error, "a quoted key must end with %c]", quote);
         *rest = text_after(*rest, 1);
         return true;
     }
+    struct text inside = memchr(rest->bytes, ']', rest->length) ? text_trim(text_cut(rest, ']')) : TEXT("");
+    if (reading->pattern && inside.length == 2 && inside.bytes[0] == '$' && isdigit((unsigned char)inside.bytes[1]))
+        return take_iterator(reading, step, inside.bytes[1] - '0');
     int64_t position = 0;
-    if (!memchr(rest->bytes, ']', rest->length) || !text_to_integer(text_cut(rest, ']'), &position))
-        return error_set(error, "brackets must hold a position or a quoted key");
+    if (!text_to_integer(inside, &position))
+        return error_set(reading->error, "brackets must hold a position%s or a quoted key",
+                         reading->pattern ? ", an iterator from $0 to $9" : "");
     step->position = (size_t)position;
-    return position > 0 || error_set(error, "positions count from 1");
+    return position > 0 || error_set(reading->error, "positions count from 1");
 }
 
-static bool parse_step(struct text *rest, bool first, struct path_step *step, struct error *error)
+static bool parse_step(struct reading *reading, bool first, struct path_step *step)
 {
+    struct text *rest = &reading->rest;
     if (rest->bytes[0] == '[')
-        return parse_brackets(rest, step, error);
-    if (!first && rest->bytes[0] != '.')
-        return error_set(error, "a dot must follow the brackets");
+        return parse_brackets(reading, step);
+    bool colon = reading->pattern && rest->bytes[0] == ':' && !first;
+    reading->after_colon = colon && !reading->after_colon;
+    if (reading->after_colon) /* the colon stays, to serve as the next key's dot */
+        return take_iterator(reading, step, reading->next_iterator);
+    if (!first && !colon && rest->bytes[0] != '.')
+        return error_set(reading->error, "a dot must follow the brackets");
     *rest = text_after(*rest, !first);
-    step->key = (struct text){rest->bytes, strcspn(rest->bytes, ".[")};
+    step->key = (struct text){rest->bytes, strcspn(rest->bytes, reading->pattern ? ".[:" : ".[")};
     *rest = text_after(*rest, step->key.length);
-    return step->key.length || error_set(error, "a key is missing beside a dot");
+    return step->key.length || error_set(reading->error, "a key is missing beside a %s", colon ? "colon" : "dot");
 }
 
-struct path *path_parse(struct arena *arena, struct text spelling, struct error *error)
+static struct path *parse(struct arena *arena, struct text spelling, bool pattern, struct error *error)
 {
-    struct text rest = arena_copy(arena, text_trim(spelling));
+    struct reading reading = {.rest = arena_copy(arena, text_trim(spelling)), .pattern = pattern, .error = error};
     struct path *path = ARENA_NEW(arena, struct path);
-    path->spelling = rest.bytes;
-    if (text_is(rest, "."))
+    path->spelling = reading.rest.bytes;
+    if (text_is(reading.rest, "."))
         return path;
-    while (rest.length) {
+    while (reading.rest.length) {
         bool first = path->steps.count == 0;
-        if (!parse_step(&rest, first, LIST_ADD(arena, &path->steps), error)) {
+        if (!parse_step(&reading, first, LIST_ADD(arena, &path->steps))) {
             error_format(error, "\"%s\" is not a path: %s", path->spelling, error->message);
             return NULL;
         }
     }
     return path;
+}
+
+struct path *path_parse(struct arena *arena, struct text spelling, struct error *error)
+{
+    return parse(arena, spelling, false, error);
+}
+
+struct path *path_parse_pattern(struct arena *arena, struct text spelling, struct error *error)
+{
+    return parse(arena, spelling, true, error);
+}
+
+bool path_equal(const struct path *left, const struct path *right)
+{
+    bool equal = left->steps.count == right->steps.count;
+    for (size_t i = 0; equal && i < left->steps.count; i++) {
+        const struct path_step *one = &left->steps.items[i];
+        const struct path_step *other = &right->steps.items[i];
+        equal =
+            one->iterates == other->iterates && one->position == other->position && text_equal(one->key, other->key);
+    }
+    return equal;
+}
+
+void path_write_step(struct buffer *spelling, const struct path_step *step)
+{
+    bool odd = !step->key.length;
+    for (size_t i = 0; i < step->key.length; i++)
+        odd = odd || strchr(".[]: ", step->key.bytes[i]);
+    if (step->iterates)
+        buffer_format(spelling, "[$%d]", step->iterator);
+    else if (step->position)
+        buffer_format(spelling, "[%zu]", step->position);
+    else if (odd)
+        buffer_format(spelling, "[\"%.*s\"]", TEXT_ARGUMENTS(step->key));
+    else
+        buffer_format(spelling, "%s%.*s", spelling->length ? "." : "", TEXT_ARGUMENTS(step->key));
 }
 
 struct doc *path_get(const struct path *path, struct doc *doc)
