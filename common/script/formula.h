@@ -1,0 +1,50 @@
+/*
+ * The source of a rule: a path, which is followed in C, or Lua. Each `ARRAY[$n]` in it is a range: its owner steps
+ * through the arrays, and the formula reads their current items from a cursor.
+ */
+#pragma once
+
+#include "common/config/node.h"
+#include "common/doc/path.h"
+#include "common/script/sandbox.h"
+
+enum { FORMULA_MOST_RANGES = 16 };
+
+enum formula_root { ROOT_FIELD, ROOT_SOURCE, ROOT_TARGET, ROOT_SETTINGS, ROOT_ITEM };
+
+struct formula {
+    struct chunk *chunk; /* NULL for a path */
+    size_t range_count;  /* of the items that the chunk is given */
+    size_t position_count;
+    enum formula_root root;
+    size_t range; /* of ROOT_ITEM */
+    struct path path;
+};
+
+struct range {
+    int iterator;
+    unsigned needs; /* a bit for each iterator that `array` uses itself */
+    const struct formula *array;
+    const char *spelling;
+};
+
+/* Shared by formulas that step together. The zero value is empty. */
+struct ranges {
+    LIST_OF(struct range) list;
+    unsigned iterators; /* a bit for each that is used, in a range or as a value */
+};
+
+struct cursor {
+    size_t positions[PATH_ITERATORS]; /* from 1 */
+    struct doc *items[FORMULA_MOST_RANGES];
+};
+
+/* NULL after a problem. With NULL for `ranges`, iterators are refused. */
+const struct formula *formula_compile(struct loader *loader, const struct node *node, struct ranges *ranges);
+
+/* For Lua statements, which give no value. */
+const struct formula *formula_compile_statements(struct loader *loader, const struct node *node);
+
+/* Sets `value`, to NULL if it is absent. Pass it through scope_share() before keeping it. */
+bool formula_evaluate(const struct formula *formula, struct scope *scope, struct cursor *cursor, struct doc **value,
+                      struct error *error);
