@@ -5,6 +5,7 @@
 
 // clang-format off
 #define COMMANDS(COMMAND) \
+    COMMAND(map) \
     COMMAND(help)
 // clang-format on
 

@@ -12,6 +12,9 @@ struct mapping;
 /* NULL after a problem. `named_by` is where the path was written, or NULL. */
 const struct mapping *mapping_load(struct loader *loader, const char *path, const struct node *named_by);
 
+/* The same for a path or a baseline's name, as a user wrote it at `named_by` or on the command line. */
+const struct mapping *mapping_load_named(struct loader *loader, const char *reference, const struct node *named_by);
+
 /*
  * What the mapping is to see as `settings`: `given` (a flow's `settings`, or NULL), checked against what the mapping
  * declares, with its defaults. A missing setting is a problem at `needed_by`.
