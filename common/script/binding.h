@@ -40,6 +40,18 @@ static inline void binding_push_text(lua_State *lua, struct text text)
     lua_pushlstring(lua, text.bytes, text.length);
 }
 
+static inline int binding_give_nil(lua_State *lua)
+{
+    lua_pushnil(lua);
+    return 1;
+}
+
+/*
+ * For a function that takes one table: pushes its named fields, and gives the place of the first. A table written in
+ * Lua may have no others, so that a misspelling shows; an object of the record may.
+ */
+int binding_push_parts(lua_State *lua, const char *const *names, int count);
+
 /* Null and absent are pushed as nil. Lua cannot change the doc, which must last as long as the scope. */
 void binding_push_doc(lua_State *lua, struct doc *doc);
 

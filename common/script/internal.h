@@ -68,6 +68,9 @@ void library_push(lua_State *lua);
 /* These add to the table on top of the stack. */
 void iteration_open(lua_State *lua);
 void lists_open(lua_State *lua);
+void numbers_open(lua_State *lua);
+void texts_open(lua_State *lua);
+void dates_open(lua_State *lua);
 
 /* Pushes the globals of rules or of files, given the library's place on the stack. */
 void globals_push_for_rules(lua_State *lua, int library);

@@ -4,12 +4,6 @@
 
 enum { LIST = 1, FUNCTION = 2 };
 
-static int give_nil(lua_State *lua)
-{
-    lua_pushnil(lua);
-    return 1;
-}
-
 /* A table's length reaches past its holes, so that join({ a, nil, c }) loses nothing. */
 static lua_Integer list_length(lua_State *lua)
 {
@@ -67,7 +61,7 @@ static void set_item(lua_State *lua, lua_Integer position)
 static int map(lua_State *lua)
 {
     if (binding_is_nil(lua, LIST))
-        return give_nil(lua);
+        return binding_give_nil(lua);
     lua_Integer length = list_length(lua);
     check_function(lua);
     binding_push_list(lua, (int)(length % SANDBOX_MOST_BYTES));
@@ -81,7 +75,7 @@ static int map(lua_State *lua)
 static int filter(lua_State *lua)
 {
     if (binding_is_nil(lua, LIST))
-        return give_nil(lua);
+        return binding_give_nil(lua);
     lua_Integer length = list_length(lua);
     check_function(lua);
     if (lua_istable(lua, LIST))
@@ -106,7 +100,7 @@ static int filter(lua_State *lua)
 static int reduce(lua_State *lua)
 {
     if (binding_is_nil(lua, LIST))
-        return give_nil(lua);
+        return binding_give_nil(lua);
     lua_Integer length = list_length(lua);
     check_function(lua);
     lua_Integer position = 1;
@@ -125,7 +119,7 @@ static int reduce(lua_State *lua)
 static int sum(lua_State *lua)
 {
     if (binding_is_nil(lua, LIST))
-        return give_nil(lua);
+        return binding_give_nil(lua);
     lua_Integer length = list_length(lua);
     bool mapped = lua_gettop(lua) >= FUNCTION;
     if (mapped)
@@ -147,7 +141,7 @@ static int sum(lua_State *lua)
 static int join(lua_State *lua)
 {
     if (binding_is_nil(lua, LIST))
-        return give_nil(lua);
+        return binding_give_nil(lua);
     lua_Integer length = list_length(lua);
     struct text separator = binding_is_nil(lua, 2) ? TEXT("") : binding_text(lua, 2);
     luaL_Buffer joined;
@@ -169,7 +163,7 @@ static int join(lua_State *lua)
 static int split(lua_State *lua)
 {
     if (binding_is_nil(lua, 1))
-        return give_nil(lua);
+        return binding_give_nil(lua);
     struct text rest = binding_text(lua, 1);
     luaL_argcheck(lua, !binding_is_nil(lua, 2), 2, "a separator is needed");
     struct text separator = binding_text(lua, 2);
