@@ -17,7 +17,7 @@ static const char multiples[] = " bis ter quater ";
 static const char openers[] = " rue avenue av ave boulevard bd place allée chemin impasse quai route cours via viale "
                               "piazza corso largo calle carrera avenida avda plaza paseo rua plein laan weg straße "
                               "strasse str platz allee highway hwy ";
-static const char links[] = " des du de del der van am ";
+static const char links[] = " des du de del der van am statale provinciale ";
 
 /* End a street's name where the number comes last, and where it comes first. */
 static const char continental_endings[] =
@@ -122,12 +122,13 @@ static struct address with_addition(struct text street, struct text numbered)
     return (struct address){street, {numbered.bytes, length}, after_separators(text_after(numbered, length))};
 }
 
-/* As in Hauptstr.5, but not in the A1 or Mannheim's Q7. */
+/* As in Hauptstr.5 and nº5, but not in the A1 or Mannheim's Q7. */
 static struct address split_unspaced(struct text line)
 {
     size_t letters = 0;
     for (size_t i = 0; i < line.length; i++) {
-        if (isdigit((unsigned char)line.bytes[i]) && letters > 3)
+        struct text before = {line.bytes + i - letters, letters};
+        if (isdigit((unsigned char)line.bytes[i]) && (letters > 3 || (letters > 1 && word_is_in(before, number_signs))))
             return with_addition((struct text){line.bytes, i}, text_after(line, i));
         letters = line.bytes[i] == ' ' || isdigit((unsigned char)line.bytes[i]) ? 0 : letters + 1;
     }
@@ -162,10 +163,13 @@ static size_t number_tail(const struct words *words, size_t number)
                         " rue avenue av boulevard bd place allée chemin impasse quai route ")));
 }
 
-/* As in Apt 4B, Bât C and #12, but not in Flat Rock Road. */
+/* As in Apt 4B, Bât C, #12, 2nd Floor and St 4B, but not in Flat Rock Road. */
 static bool starts_unit(const struct words *words, size_t at)
 {
     struct text word = words->items[at], next = word_at(words, at + 1);
+    if (leading_digits(word))
+        return next.length ? is_ordinal(word) && word_is_in(next, " floor fl étage etage ")
+                           : word_is_in(words->items[at - 1], " st street ave avenue blvd dr drive ");
     bool is_label = next.length && (next.length <= 2 || next.bytes[0] == '#' || leading_digits(next) ||
                                     leading_digits(text_after(next, 1)));
     return text_starts_with(word, "#") || (is_label && word_is_in(word, units) && !word_is_in(next, english_endings));
@@ -225,7 +229,12 @@ struct address address_split(struct text line, struct buffer *room)
     if (starts_with_number(&words))
         return split_number_first(&words, 0);
     size_t number = number_after_dwelling(&words);
-    return number ? split_number_first(&words, number) : split_number_last(&words);
+    if (number)
+        return split_number_first(&words, number);
+    if (words.count > 2 && word_is_in(words.items[0], units) && starts_unit(&words, 0) && !number_follows(&words, 2))
+        return (struct address){.street = words_between(&words, 2, words.count),
+                                .addition = words_between(&words, 0, 2)};
+    return split_number_last(&words);
 }
 
 void address_join(struct buffer *out, const struct address *address, const char *iso2)

@@ -16,6 +16,9 @@
 
 enum { LONGEST_CODE = 3, LONGEST_NAME = 400, LONGEST_LANGUAGE = 16, SPELLING_SLOTS = 1 << 16, CERTAIN = UINT16_MAX };
 
+/* Spellings are read for one of these at a time, which halves the wait for the first. */
+enum script { LATIN, NOT_LATIN, SCRIPTS };
+
 /* The standard has no entry for it, but shops, carriers and the EU use these codes. */
 static const char kosovo[] = "{\"alpha_2\": \"XK\", \"alpha_3\": \"XKX\", \"name\": \"Kosovo\"}";
 
@@ -56,7 +59,7 @@ static struct {
     struct table by_english;        /* the exact names that the catalogs translate */
     struct table names_by_language; /* arrays in the order of `countries` */
     size_t spelling_count;
-    bool has_translations;
+    bool has_spellings[SCRIPTS];
 } known;
 
 static struct spelling spellings[SPELLING_SLOTS];
@@ -141,14 +144,24 @@ static bool load_list(struct error *error)
     return known.countries.count || error_set(error, "cannot read the countries in " LIST_PATH "; install iso-codes");
 }
 
-/* With `names`, fills in each country's own name; without, adds every spelling. */
-static bool read_catalog(const char *path, const char **names)
+static enum script script_of(struct text name)
+{
+    for (size_t i = 0; i < name.length; i++)
+        if ((name.bytes[i] | ' ') >= 'a' && (name.bytes[i] | ' ') <= 'z')
+            return LATIN;
+    return NOT_LATIN;
+}
+
+/* With `names`, fills in each country's own name; without, adds every spelling in the script. */
+static bool read_catalog(const char *path, const char **names, enum script script)
 {
     struct buffer file = {0};
     struct error unread;
     bool readable = file_read(path, &file, &unread);
     struct text english, translation;
     for (size_t position = 0; readable && catalog_next(buffer_text(&file), &position, &english, &translation);) {
+        if (!names && script_of(translation) != script)
+            continue;
         const struct country *country = table_get(&known.by_english, english);
         if (country && !names)
             vote(translation, country, 1);
@@ -159,14 +172,14 @@ static bool read_catalog(const char *path, const char **names)
     return readable;
 }
 
-static void load_translations(void)
+static void load_spellings(enum script script)
 {
     glob_t paths = {0};
     glob(CATALOG_PATH("*"), 0, NULL, &paths);
     for (size_t i = 0; i < paths.gl_pathc; i++)
-        read_catalog(paths.gl_pathv[i], NULL);
+        read_catalog(paths.gl_pathv[i], NULL, script);
     globfree(&paths);
-    known.has_translations = true;
+    known.has_spellings[script] = true;
 }
 
 static const struct country *find_by_code(struct text text)
@@ -189,8 +202,8 @@ const struct country *country_find(struct text text, struct error *error)
         return country;
     uint32_t check;
     const struct spelling *spelling = find_spelling(text, &check);
-    if (!spelling->check && !known.has_translations) {
-        load_translations();
+    if (!spelling->check && !known.has_spellings[script_of(text)]) {
+        load_spellings(script_of(text));
         spelling = find_spelling(text, &check);
     }
     if (spelling->lead)
@@ -204,7 +217,7 @@ static bool read_language(const char *code, const char **names)
 {
     char path[sizeof CATALOG_PATH("") + LONGEST_LANGUAGE];
     snprintf(path, sizeof path, CATALOG_PATH("%s"), code);
-    return strcmp(code, "en") == 0 || read_catalog(path, names);
+    return strcmp(code, "en") == 0 || read_catalog(path, names, LATIN);
 }
 
 /* Tries the language with its region, as in pt_BR, and then without. */

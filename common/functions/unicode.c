@@ -2,7 +2,6 @@
 
 #include "common/base/memory.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
@@ -148,21 +147,26 @@ static bool is_accent(int32_t character)
     return character >= 0x300 && character < 0x370;
 }
 
-static void put_essential(struct buffer *out, int32_t character)
+static inline void put_essential(struct buffer *out, int32_t character)
 {
-    if (character < 0x80
-            ? isalnum(character)
-            : !is_accent(character) && in_categories(character, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_NO))
-        put(out, character < 0x80 ? tolower(character) : character);
+    int32_t small = character | ' ';
+    if ((small >= 'a' && small <= 'z') || (character >= '0' && character <= '9'))
+        put(out, small);
+    else if (character >= 0x80 && !is_accent(character) &&
+             in_categories(character, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_NO))
+        put(out, character);
 }
 
 void unicode_essence(struct buffer *out, struct text text)
 {
     while (text.length) {
-        int32_t parts[LONGEST_DECOMPOSITION] = {take(&text)};
-        ssize_t count = parts[0] < 0x80 ? parts[0] != INVALID
-                                        : utf8proc_decompose_char(parts[0], parts, COUNT_OF(parts),
-                                                                  UTF8PROC_CASEFOLD | UTF8PROC_DECOMPOSE, NULL);
+        int32_t character = take(&text), parts[LONGEST_DECOMPOSITION];
+        if (character < 0x80) {
+            put_essential(out, character);
+            continue;
+        }
+        ssize_t count =
+            utf8proc_decompose_char(character, parts, COUNT_OF(parts), UTF8PROC_CASEFOLD | UTF8PROC_DECOMPOSE, NULL);
         for (ssize_t i = 0; i < count && i < LONGEST_DECOMPOSITION; i++)
             put_essential(out, parts[i]);
     }

@@ -6,7 +6,7 @@ enum { KEY, VALUE, WIDTH };
 
 struct lookup {
     struct rows rows;
-    struct doc *values; /* by row */
+    struct doc *values; /* by row; filled when asked for, so that unused rows take no memory */
 };
 
 static uint32_t find_row(const struct lookup *lookup, struct text key)
@@ -29,8 +29,6 @@ static void add_row(struct lookup *lookup, struct table_source *source, size_t i
     else
         rows_refuse(source, &rows[index], "the key \"%s\" is repeated; it is also on line %zu", cells[KEY].bytes,
                     rows[earlier].line);
-    lookup->values[index] =
-        (struct doc){.kind = DOC_STRING, .bytes = cells[VALUE].bytes, .length = (uint32_t)cells[VALUE].length};
 }
 
 const struct lookup *lookup_load(struct loader *loader, const char *path, const struct node *named_by)
@@ -47,7 +45,7 @@ const struct lookup *lookup_load(struct loader *loader, const char *path, const 
             sheet->width);
         return NULL;
     }
-    lookup->values = ARENA_ARRAY(&loader->arena, struct doc, sheet->rows.count);
+    lookup->values = arena_allocate(&loader->arena, sheet->rows.count * sizeof *lookup->values);
     for (size_t i = 0; i < sheet->rows.count; i++)
         add_row(lookup, &source, i);
     return source.failed ? NULL : lookup;
@@ -56,7 +54,11 @@ const struct lookup *lookup_load(struct loader *loader, const char *path, const 
 struct doc *lookup_get(const struct lookup *lookup, struct text key)
 {
     uint32_t row = find_row(lookup, key);
-    return row == NO_ROW ? NULL : &lookup->values[row];
+    if (row == NO_ROW)
+        return NULL;
+    struct text value = lookup->rows.sheet->rows.items[row].cells[VALUE];
+    lookup->values[row] = (struct doc){.kind = DOC_STRING, .bytes = value.bytes, .length = (uint32_t)value.length};
+    return &lookup->values[row];
 }
 
 uint64_t lookup_fingerprint(const struct lookup *lookup)

@@ -75,7 +75,8 @@ static void on_row(int terminator, void *context)
     struct reader *reader = context;
     struct sheet *sheet = reader->sheet;
     if (sheet->width && reader->filled_count) {
-        *LIST_ADD(reader->arena, &sheet->rows) = finish_row(reader);
+        struct sheet_row row = finish_row(reader);
+        sheet->rows.items[sheet->rows.count++] = row;
     } else if (reader->filled_count > 1) {
         for (size_t i = 0; i < reader->cell_count; i++)
             sheet->width += reader->named[i] = reader->cells[i].length > 0;
@@ -90,6 +91,10 @@ static void on_row(int terminator, void *context)
 /* Lines go to libcsv one by one, to count them, and so that a line break in a cell is the same from any system. */
 static void read_lines(struct reader *reader, struct text content, char separator, size_t most_lines)
 {
+    size_t line_count = 0;
+    for (struct text rest = content; rest.length && line_count < most_lines;)
+        line_count += take_line(&rest).length > 0;
+    reader->sheet->rows.items = arena_allocate(reader->arena, line_count * sizeof(struct sheet_row));
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)separator);
