@@ -7,17 +7,8 @@
  */
 #pragma once
 
-#include "common/connector/connector.h"
+#include "common/connector/write.h"
 #include "common/state/redis.h"
-
-enum outcome {
-    OUTCOME_DONE,
-    OUTCOME_GONE,     /* the record is not there: 404 or 410 for its id */
-    OUTCOME_REFUSED,  /* definitely not done, and asking again would not help */
-    OUTCOME_FAILED,   /* definitely not done, but worth another attempt */
-    OUTCOME_DEFERRED, /* not done, through no fault of the record: throttled, down, or stopping */
-    OUTCOME_UNKNOWN,  /* a write that may or may not have been done */
-};
 
 /* How an outage is met. */
 enum patience {
@@ -91,22 +82,6 @@ void api_find(struct api *api, const struct datatype *datatype, struct doc *reco
  * Writing. A write is one attempt: its caller must store an intent before each, so the caller tries again. For the same
  * reason a write does not wait in a queue: the caller takes a turn, stores the intent and sends at once.
  */
-
-struct write_result {
-    enum outcome outcome;
-    const char *reason;
-    const struct doc *id; /* of a done insert */
-    bool existed;         /* the insert was refused as a duplicate of the record `id`, so nothing was written */
-};
-
-/* The caller keeps it, and all that it points to, until `done`. */
-struct write {
-    const struct doc *id; /* for an update or delete */
-    struct doc *record;   /* all of it, parsed */
-    struct doc *sent;     /* what is to be sent: an update's changed fields; an insert's may be DOC_RAW */
-    const char *key;      /* {key}; set for an insert whose datatype asks for one */
-    void (*done)(struct write *write, const struct write_result *result);
-};
 
 /*
  * How many calls, up to `wanted`, may start now. If that is fewer, `wake` is called once when it is worth asking again.

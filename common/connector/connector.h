@@ -9,6 +9,8 @@
 #include "common/doc/path.h"
 #include "common/script/expression.h"
 
+enum { LONGEST_BACKOFF_MS = 30000, LONGEST_ID = 4096 };
+
 enum operation { OPERATION_INSERT, OPERATION_UPDATE, OPERATION_DELETE };
 
 /* What every declared request has. */
@@ -20,9 +22,12 @@ struct request {
     const struct path *records;
     struct paths errors;
 
-    const struct system *system;
+    const struct datatype *datatype;
+    const char *operation;                                /* "list", "insert" and so on */
+    const char *label;                                    /* "GET /orders/{id}", for messages */
     const struct template *path, *query, *headers, *body; /* the body of a GraphQL request is its variables */
     struct doc *graphql;
+    bool as_form;
     const struct expression *refused;
     unsigned placeholders; /* all that it uses; see template.h */
 };
@@ -34,7 +39,7 @@ struct place {
     const char *header;
 };
 
-enum paging_type { PAGING_CURSOR, PAGING_OFFSET, PAGING_PAGE, PAGING_LINK, PAGING_KEYSET };
+enum paging_type { PAGING_CURSOR, PAGING_OFFSET, PAGING_PAGE, PAGING_LINK, PAGING_KEYSET, PAGING_HOOK };
 enum carrier { CARRIER_USUAL, CARRIER_QUERY, CARRIER_HEADER, CARRIER_BODY };
 
 struct paging {
@@ -186,9 +191,12 @@ struct system {
 
     const char *folder; /* the connector's */
     struct doc *settings;
-    const struct template *headers;
     const struct hooks *hooks;
 };
+
+/* As the files spell them, in the order of their enums. */
+extern const char *const auth_names[];
+extern const char *const paging_names[];
 
 /* One entry under `systems`, and the top of connector.yaml. Both fill a `struct system`. */
 extern const struct section system_section;
@@ -200,10 +208,16 @@ extern const struct section connector_section;
  */
 void system_load(struct loader *loader, struct system *system);
 
+/* The names of the shipped connectors, in order. */
+struct strings connectors_shipped(struct arena *arena);
+
+/* Reads a connector for showing, without a system: nothing is filled in. NULL if its file cannot be read. */
+struct system *connector_read(struct loader *loader, const char *name_or_folder);
+
 /* NULL if there is none of that name. */
 const struct datatype *system_datatype(const struct system *system, struct text name);
 
-/* The wait after so many failed attempts, of which there is at least one. It doubles, up to half a minute. */
+/* The wait after so many failed attempts, of which there is at least one. It doubles, up to LONGEST_BACKOFF_MS. */
 int64_t system_retry_wait_ms(const struct system *system, int64_t attempts_so_far);
 
 /* NULL if the operation is not declared. */
@@ -216,10 +230,11 @@ size_t datatype_batch_size(const struct datatype *datatype, enum operation opera
 bool datatype_insert_is_repeatable(const struct datatype *datatype);
 bool datatype_insert_needs_key(const struct datatype *datatype);
 
-/* A non-empty string or a number, as the system gave it; for a composite id, an object of such parts. Or NULL. */
+/* A non-empty string or a number, as the system gave it; for a composite id, an object of such parts. NULL if
+ * there is none; `error` may be NULL. */
 struct doc *datatype_id(const struct datatype *datatype, struct arena *arena, struct doc *record, struct error *error);
 
-/* The text that stands for an id. A scalar's is borrowed; parts are joined by "/", with "%" and "/" escaped. */
+/* The text that stands for an id. A scalar's is borrowed; parts are escaped as in a URL, and joined by "/". */
 struct text datatype_id_text(struct arena *arena, const struct doc *id);
 
 /* The reverse, with every part a string. NULL if the text is empty or has the wrong number of parts. */
@@ -230,3 +245,11 @@ int64_t datatype_updated_us(const struct datatype *datatype, struct doc *record)
 
 /* Whether `deleted.when` holds for the parsed record. An expression that fails deletes nothing. */
 bool datatype_is_deleted(const struct datatype *datatype, struct arena *arena, struct doc *record);
+
+bool id_is_usable(const struct doc *value);
+
+/* How a flag in a reply is read: anything is yes but blank, false and 0, which may also come as text. */
+bool value_says_yes(const struct doc *value);
+
+/* The value of an Authorization header, which is registered as a secret. Either part may be NULL. */
+const char *auth_basic_value(struct arena *arena, const char *username, const char *password);

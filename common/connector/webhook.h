@@ -27,7 +27,3 @@ struct webhook_verdict {
 
 /* The verdict lives in the arena. A system without `webhook` gives 404. */
 struct webhook_verdict webhook_judge(const struct system *system, struct arena *arena, const struct delivery *delivery);
-
-/* For system_load(). */
-extern const struct section webhook_section;
-void webhook_prepare(struct loader *loader, const struct system *system, struct webhook *webhook);

@@ -1,0 +1,340 @@
+#include "common/base/file.h"
+#include "common/connector/load.h"
+#include "common/connector/template.h"
+#include "common/functions/unicode.h"
+#include "common/script/hooks.h"
+
+#include <ctype.h>
+#include <sys/param.h>
+
+/* What an operation's request may and must hold. */
+struct purpose {
+    const char *operation;
+    const char *method;
+    unsigned allowed;
+    const char *body; /* the default */
+};
+
+static const struct node *text_node(struct loader *loader, const struct node *place, const char *text)
+{
+    struct node *node = ARENA_NEW(&loader->arena, struct node);
+    *node = (struct node){.kind = NODE_STRING, .text = text_of(text), .file = place->file, .line = place->line};
+    return node;
+}
+
+static const struct node *map_or_nothing(struct loader *loader, const struct node *node)
+{
+    if (node && node->kind != NODE_MAP && node->kind != NODE_NULL)
+        loader_problem(loader, node, "\"%s\" must be a map of names and values", node->key);
+    return node && node->kind == NODE_MAP ? node : NULL;
+}
+
+static void read_graphql(struct loader *loader, struct request *request)
+{
+    const struct node *named_by = origin_of(&request->origin, "graphql");
+    struct buffer content = {0};
+    struct error error;
+    bool read = file_read(request->graphql_file, &content, &error);
+    struct text query = buffer_text(&content);
+    query = text_trim(text_after(query, text_starts_with(query, "\xEF\xBB\xBF") ? 3 : 0));
+    if (!read)
+        loader_problem(loader, named_by, "%s", error.message);
+    else if (!query.length || unicode_valid_length(query) < query.length || memchr(query.bytes, 0, query.length))
+        loader_problem(loader, named_by, "%s must hold a query, saved as UTF-8", request->graphql_file);
+    request->graphql = doc_string(&loader->arena, arena_copy(&loader->arena, query));
+    buffer_free(&content);
+    if (!load_given(&request->origin, "errors"))
+        *LIST_ADD(&loader->arena, &request->errors) = path_parse(&loader->arena, TEXT("errors"), &error);
+}
+
+static const struct node *choose_body(struct loader *loader, struct request *request, const char *fallback)
+{
+    const struct origin *origin = &request->origin;
+    const struct node *body = load_given(origin, "body");
+    const struct node *form = load_given(origin, "form");
+    const struct node *variables = load_given(origin, "variables");
+    if (!!body + !!form + !!request->graphql_file > 1)
+        loader_problem(loader, origin->node, "a request takes only one of \"body\", \"form\" and \"graphql\"");
+    if (variables && !request->graphql_file)
+        loader_problem(loader, variables, "\"variables\" needs \"graphql\"");
+    request->as_form = form;
+    if (request->graphql_file) {
+        read_graphql(loader, request);
+        return variables;
+    }
+    if (body || form)
+        return body ? body : form;
+    return fallback && !request->body_node ? text_node(loader, origin->node, fallback) : NULL;
+}
+
+static const char *choose_method(struct loader *loader, const struct request *request, const char *usual)
+{
+    static const char *const methods[] = {"GET", "POST", "PUT", "PATCH", "DELETE", NULL};
+    if (!request->method)
+        return request->graphql || (request->body && strcmp(usual, "GET") == 0) ? "POST" : usual;
+    for (const char *const *method = methods; *method; method++)
+        if (strcasecmp(request->method, *method) == 0)
+            return *method;
+    loader_problem(loader, origin_of(&request->origin, "method"),
+                   "\"method\" must be GET, POST, PUT, PATCH or DELETE, not \"%s\"", request->method);
+    return usual;
+}
+
+static const struct node *choose_path(struct loader *loader, const struct request *request)
+{
+    const struct node *node = request->path_node ? request->path_node : request->origin.node;
+    if (request->path_node && !node_is_scalar(node))
+        loader_problem(loader, node, "\"path\" must be text; text that starts with \"{\" needs quotes");
+    else if (strstr(node->text.bytes ? node->text.bytes : "", "://") && node->text.bytes[0] != '/')
+        loader_problem(loader, node, "\"path\" follows \"base_url\", so it cannot be a whole URL");
+    bool rooted = !node->text.length || strchr("/?{", node->text.bytes[0]);
+    return text_node(loader, node,
+                     arena_format(&loader->arena, "%s%.*s", rooted ? "" : "/", TEXT_ARGUMENTS(node->text)));
+}
+
+static const struct node *choose_headers(struct loader *loader, const struct system *system, struct request *request)
+{
+    const struct node *headers = node_overlay(loader, map_or_nothing(loader, system->headers_node),
+                                              map_or_nothing(loader, request->headers_node));
+    if (!headers)
+        return NULL;
+    LIST_EACH (header, &headers->children) {
+        load_check_header_name(loader, header, header->key);
+        if (!node_is_scalar(header))
+            loader_problem(loader, header, "the header %s must be text", header->key);
+        else if (strcasecmp(header->key, "Content-Type") == 0 && strcasestr(header->text.bytes, "form-urlencoded"))
+            request->as_form = true;
+    }
+    return headers;
+}
+
+static void prepare_request(struct loader *loader, const struct datatype *datatype, struct request *request,
+                            const struct purpose *purpose)
+{
+    const struct template_scope scope = {datatype->system, datatype, purpose->allowed};
+    const struct node *path = choose_path(loader, request);
+    request->datatype = datatype;
+    request->operation = purpose->operation;
+    request->body = template_compile(loader, &scope, choose_body(loader, request, purpose->body));
+    request->path = template_compile(loader, &scope, path);
+    request->query = template_compile(loader, &scope, map_or_nothing(loader, request->query_node));
+    request->headers = template_compile(loader, &scope, choose_headers(loader, datatype->system, request));
+    request->method = choose_method(loader, request, purpose->method);
+    request->label = arena_format(&loader->arena, "%s %s", request->method, path->text.bytes);
+    request->refused = load_expression(loader, request->refused_node);
+    request->placeholders = template_placeholders(request->path) | template_placeholders(request->query) |
+                            template_placeholders(request->headers) | template_placeholders(request->body);
+    if (datatype->id.count > 1 && strstr(path->text.bytes, "{id}"))
+        loader_problem(loader, path, "the id has several parts, so a path must name one, as in {id.%s}",
+                       datatype->id.items[0]->spelling);
+}
+
+static void require(struct loader *loader, const struct request *request, unsigned one_of, const char *what)
+{
+    if (!(request->placeholders & one_of) && request->path_node)
+        loader_problem(loader, request->origin.node, "\"%s\" must use %s", request->operation, what);
+}
+
+static const struct path *parameter_path(struct loader *loader, const struct paging *paging, const char *key)
+{
+    const struct node *node = load_given(&paging->origin, key);
+    if (node && paging->carrier == CARRIER_HEADER)
+        load_check_header_name(loader, node, node->text.bytes);
+    if (!node || paging->carrier != CARRIER_BODY)
+        return NULL;
+    struct error error;
+    const struct path *path = path_parse(&loader->arena, node->text, &error);
+    if (!path)
+        loader_problem(loader, node, "%s", error.message);
+    return path;
+}
+
+static void prepare_paging(struct loader *loader, const struct request *request, struct paging *paging)
+{
+    static const struct variant variants[] = {
+        [PAGING_CURSOR] = {"param next", "in more total size_param size cap"},
+        [PAGING_OFFSET] = {"param", "in more total size_param size start cap"},
+        [PAGING_PAGE] = {"param", "in more total size_param size start cap"},
+        [PAGING_LINK] = {"", "in next more total size_param size cap"},
+        [PAGING_KEYSET] = {"param next", "in more size_param size"},
+        [PAGING_HOOK] = {"", "in total size_param size"},
+    };
+    const struct node *node = paging->origin.node;
+    load_check_variant(loader, &paging->origin, paging_names[paging->type], &variants[paging->type]);
+    load_check_place(loader, paging->next);
+    load_check_place(loader, paging->total);
+    if (paging->size_param && !paging->size)
+        loader_problem(loader, node, "\"size_param\" needs \"size\"");
+    if (paging->cap)
+        require(loader, request, USES(LAST), "{last.FIELD}, to go on where \"cap\" ends a query");
+    if (paging->type == PAGING_HOOK && !hooks_have(request->datatype->system->hooks, "next_page"))
+        loader_problem(loader, node, "paging of type hook needs the function next_page in \"hooks\"");
+    if (paging->type == PAGING_PAGE && !load_given(&paging->origin, "start"))
+        paging->start = 1;
+    if (paging->carrier == CARRIER_USUAL)
+        paging->carrier = request->body || request->graphql ? CARRIER_BODY : CARRIER_QUERY;
+    paging->param_path = parameter_path(loader, paging, "param");
+    paging->size_path = parameter_path(loader, paging, "size_param");
+    paging->more = load_expression(loader, paging->more_node);
+}
+
+static void prepare_listing(struct loader *loader, const struct datatype *datatype, struct listing *listing,
+                            const char *operation)
+{
+    unsigned allowed = USES(SINCE) | (listing->paging && listing->paging->cap ? USES(LAST) : 0);
+    prepare_request(loader, datatype, &listing->request, &(struct purpose){operation, "GET", allowed, NULL});
+    if (template_placeholders(listing->request.path) & allowed)
+        loader_problem(loader, listing->request.path_node,
+                       "{since} and {last} can be empty, so they belong in \"query\"");
+    listing->uses_since = listing->request.placeholders & USES(SINCE);
+    if (listing->paging)
+        prepare_paging(loader, &listing->request, listing->paging);
+}
+
+static void prepare_finding(struct loader *loader, const struct datatype *datatype, struct finding *finding)
+{
+    struct request *request = &finding->request;
+    prepare_request(loader, datatype, request, &(struct purpose){"find", "GET", USES(FIELD), NULL});
+    require(loader, request, USES(FIELD), "a field of the record, as in {record.email}");
+    const struct template *parts[] = {request->path, request->query, request->headers, request->body};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        template_collect_fields(parts[i], &loader->arena, &finding->record_paths);
+}
+
+static void prepare_batch(struct loader *loader, struct writing *writing, const struct purpose *single)
+{
+    const struct datatype *datatype = writing->request.datatype;
+    struct batch *batch = writing->batch;
+    const struct wrapper *wrapper = batch->wrapper ? batch->wrapper : writing->beside.wrapper;
+    const struct template_scope scope = {datatype->system, datatype, single->allowed};
+    batch->each = wrapper ? template_compile(loader, &scope, wrapper->body_node) : NULL;
+    batch->result = batch->result ? batch->result : writing->beside.result;
+    batch->status = load_expression(loader, batch->status_node ? batch->status_node : writing->beside.status_node);
+    batch->by_position = batch->match && strcmp(batch->match->spelling, "position") == 0;
+    if (batch->by_position)
+        batch->match = NULL;
+    require(loader, &writing->request, USES(RECORDS) | USES(IDS), "{records}, since it has \"batch\"");
+}
+
+static void prepare_writing(struct loader *loader, const struct datatype *datatype, struct writing *writing,
+                            const struct purpose *single)
+{
+    const struct batch *beside = &writing->beside;
+    struct purpose purpose = *single;
+    if (writing->batch) {
+        purpose.allowed = USES(RECORDS) | (single->allowed & USES(ID) ? USES(IDS) : 0);
+        purpose.body = single->body || !load_given(&writing->request.origin, "query") ? "{records}" : NULL;
+    } else if (beside->wrapper || beside->result || beside->status_node) {
+        loader_problem(loader, writing->request.origin.node, "\"each\", \"result\" and \"status\" need \"batch\"");
+    }
+    prepare_request(loader, datatype, &writing->request, &purpose);
+    if (writing->batch)
+        prepare_batch(loader, writing, single);
+    else if (single->body)
+        require(loader, &writing->request, USES(RECORD) | USES(FIELD), "{record}, or fields of it");
+    else
+        require(loader, &writing->request, USES(ID), "{id}");
+}
+
+/* A key that only pairs results with inputs does not stop the system from making a record twice. */
+static bool key_only_pairs(struct arena *arena, const struct batch *batch)
+{
+    struct doc *key = doc_string(arena, TEXT("key"));
+    struct doc *input = template_fill(batch->each, arena, &(struct filling){.values[PLACEHOLDER_KEY] = key});
+    return batch->match && path_get(batch->match, input) == key;
+}
+
+static void prepare_insert(struct loader *loader, const struct datatype *datatype, struct writing *insert)
+{
+    const struct origin *origin = &insert->request.origin;
+    const struct batch *batch = insert->batch;
+    prepare_writing(loader, datatype, insert,
+                    &(struct purpose){"insert", "POST", USES(RECORD) | USES(FIELD) | USES(KEY), "{record}"});
+    load_check_header_name(loader, origin_of(origin, "idempotency_header"), insert->idempotency_header);
+    if (batch && !batch->match && !batch->by_position)
+        loader_problem(loader, batch->origin.node,
+                       "a batch of inserts needs \"match\": a field that its results repeat, or position");
+    if (batch && insert->idempotency_header)
+        loader_problem(loader, origin_of(origin, "idempotency_header"),
+                       "a batch may hold other records when it is repeated, so put {key} in \"each\" instead");
+    insert->existing_id = load_expression(loader, insert->existing_id_node);
+    unsigned used = batch ? template_placeholders(batch->each) : insert->request.placeholders;
+    insert->needs_key = insert->idempotency_header || used & USES(KEY);
+    insert->repeatable = insert->upsert || (insert->needs_key && !(batch && key_only_pairs(&loader->arena, batch)));
+}
+
+static void prepare_update(struct loader *loader, const struct datatype *datatype, struct writing *update)
+{
+    const struct purpose purpose = {"update", "PATCH", USES(ID) | USES(RECORD) | USES(FIELD), "{record}"};
+    const struct origin *origin = &update->request.origin;
+    prepare_writing(loader, datatype, update, &purpose);
+    LIST_EACH (request, &update->apart)
+        prepare_request(loader, datatype, request, &purpose);
+    if (!load_given(origin, "partial"))
+        update->partial = strcmp(update->request.method, "PUT") != 0;
+    if (!update->partial && (!datatype->get || update->batch))
+        loader_problem(loader, origin->node,
+                       "an update that replaces the record is laid over a fresh read, so it %s; say \"partial: true\" "
+                       "if fields that are not sent stay as they are",
+                       update->batch ? "cannot have \"batch\"" : "needs \"get\"");
+}
+
+static void prepare_deletion(struct loader *loader, const struct datatype *datatype, struct deletion *deletion)
+{
+    deletion->when = load_expression(loader, deletion->when_node);
+    if (deletion->list)
+        prepare_listing(loader, datatype, deletion->list, "deleted");
+    else if (!load_given(&deletion->origin, "when"))
+        loader_problem(loader, deletion->origin.node, "\"deleted\" needs \"when\" or \"list\"");
+}
+
+static void prepare_times(struct loader *loader, struct datatype *datatype)
+{
+    struct error error;
+    const char *zone = template_constant_text(loader, datatype->system, &datatype->origin, "timezone");
+    if (zone && !(datatype->times.zone = zone_find(text_of(zone), &error)))
+        loader_problem(loader, origin_of(&datatype->origin, "timezone"), "%s", error.message);
+    if (datatype->times.pattern && !moment_check_pattern(datatype->times.pattern, &error))
+        loader_problem(loader, origin_of(&datatype->origin, "time_format"), "%s", error.message);
+}
+
+static void prepare_identity(struct loader *loader, struct datatype *datatype)
+{
+    const char *name = datatype->origin.name;
+    bool plain = *name;
+    for (const char *letter = name; *letter; letter++)
+        plain = plain && (isalnum((unsigned char)*letter) || *letter == '_' || *letter == '-');
+    if (!plain)
+        loader_problem(loader, datatype->origin.node, "a datatype's name takes letters, digits, _ and -, unlike \"%s\"",
+                       name);
+    const struct node *id = load_given(&datatype->origin, "id");
+    if (id && id->kind == NODE_LIST && !id->children.count)
+        loader_problem(loader, id, "\"id\" needs a path");
+    datatype->type = arena_format(&loader->arena, "%s.%s", datatype->system->origin.name, name);
+    datatype->identity_levels = datatype->updated ? datatype->updated->steps.count : 0;
+    LIST_EACH (path, &datatype->id)
+        datatype->identity_levels = MAX(datatype->identity_levels, (*path)->steps.count);
+}
+
+void datatype_prepare(struct loader *loader, const struct system *system, struct datatype *datatype)
+{
+    datatype->system = system;
+    prepare_identity(loader, datatype);
+    prepare_times(loader, datatype);
+    if (datatype->list)
+        prepare_listing(loader, datatype, datatype->list, "list");
+    if (datatype->get) {
+        prepare_request(loader, datatype, datatype->get, &(struct purpose){"get", "GET", USES(ID), NULL});
+        require(loader, datatype->get, USES(ID), "{id}");
+    }
+    if (datatype->find)
+        prepare_finding(loader, datatype, datatype->find);
+    if (datatype->insert)
+        prepare_insert(loader, datatype, datatype->insert);
+    if (datatype->update)
+        prepare_update(loader, datatype, datatype->update);
+    if (datatype->delete)
+        prepare_writing(loader, datatype, datatype->delete, &(struct purpose){"delete", "DELETE", USES(ID), NULL});
+    if (datatype->deleted)
+        prepare_deletion(loader, datatype, datatype->deleted);
+}
