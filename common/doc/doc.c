@@ -131,14 +131,12 @@ static uint32_t *index_slot(const struct doc *object, struct text key)
 
 static void rebuild_index(struct doc *object)
 {
-    if (!is_indexed(object))
-        return;
     memset(object->members + object->capacity, 0, 2 * sizeof(uint32_t) * object->capacity);
     for (uint32_t i = 0; i < object->length; i++)
         *index_slot(object, object->members[i].key) = i + 1;
 }
 
-static void reserve_members(struct arena *arena, struct doc *object, size_t capacity)
+static inline void reserve_members(struct arena *arena, struct doc *object, size_t capacity)
 {
     size_t member_size = sizeof(struct doc_member);
     if (capacity > LARGEST_UNINDEXED) {
@@ -148,7 +146,8 @@ static void reserve_members(struct arena *arena, struct doc *object, size_t capa
     struct doc_member *members = arena_allocate(arena, capacity * member_size);
     object->members = object->length ? memcpy(members, object->members, object->length * sizeof *members) : members;
     object->capacity = (uint32_t)capacity;
-    rebuild_index(object);
+    if (is_indexed(object))
+        rebuild_index(object);
 }
 
 struct doc *doc_object_of(struct arena *arena, struct doc_member *members, size_t count)
@@ -167,17 +166,28 @@ struct doc *doc_object(struct arena *arena, size_t expected)
     return object;
 }
 
-static struct doc_member *find_member(const struct doc *object, struct text key)
+/* Keys are short, so a few overlapping loads beat a call to memcmp(). */
+static inline bool same_bytes(const char *left, const char *right, size_t length)
+{
+    if (length > 16)
+        return memcmp(left, right, length) == 0;
+    if (length >= 8)
+        return memcmp(left, right, 8) == 0 && memcmp(left + length - 8, right + length - 8, 8) == 0;
+    if (length >= 4)
+        return memcmp(left, right, 4) == 0 && memcmp(left + length - 4, right + length - 4, 4) == 0;
+    return !length ||
+           (left[0] == right[0] && left[length / 2] == right[length / 2] && left[length - 1] == right[length - 1]);
+}
+
+static inline struct doc_member *find_member(const struct doc *object, struct text key)
 {
     if (is_indexed(object)) {
         uint32_t position = *index_slot(object, key);
         return position ? &object->members[position - 1] : NULL;
     }
-    for (uint32_t i = object->length; i--;) {
-        struct text other = object->members[i].key;
-        if (other.length == key.length && (!key.length || (other.bytes[0] == key.bytes[0] && text_equal(other, key))))
-            return &object->members[i];
-    }
+    for (struct doc_member *member = object->members + object->length; member != object->members;)
+        if ((--member)->key.length == key.length && same_bytes(member->key.bytes, key.bytes, key.length))
+            return member;
     return NULL;
 }
 
@@ -220,7 +230,8 @@ void doc_remove(struct doc *object, struct text key)
         if (!text_equal(object->members[i].key, key))
             object->members[kept++] = object->members[i];
     object->length = kept;
-    rebuild_index(object);
+    if (is_indexed(object))
+        rebuild_index(object);
 }
 
 struct doc *doc_copy_shallow(struct arena *arena, struct doc *doc)

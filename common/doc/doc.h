@@ -29,7 +29,6 @@ struct doc_member {
 
 struct doc {
     enum doc_kind kind;
-    bool plain;        /* a string that is known to need no escapes */
     uint32_t length;   /* bytes, items or members */
     uint32_t capacity; /* items or members */
     uint32_t owner;    /* who may change this container in place, or 0; see scope_own() */
@@ -44,7 +43,6 @@ static inline struct doc *doc_new(struct arena *arena, enum doc_kind kind, struc
 {
     struct doc *doc = (struct doc *)arena_allocate(arena, sizeof *doc);
     doc->kind = kind;
-    doc->plain = false;
     doc->length = (uint32_t)text.length;
     doc->capacity = 0;
     doc->owner = 0;

@@ -144,14 +144,24 @@ static size_t indent_of_start(const struct json_stream *stream)
     return indent;
 }
 
+/* Empty if the line's end has not been read yet. */
+static struct text rest_of_line(const struct json_stream *stream)
+{
+    struct text rest = unused_part(stream);
+    const char *end = rest.length ? memchr(rest.bytes, '\n', rest.length) : NULL;
+    return text_trim((struct text){rest.bytes, end ? (size_t)(end - rest.bytes) : 0});
+}
+
 /* The usual case, which needs no measuring: the record is the rest of its line, but for an array's comma. */
 static struct doc *read_whole_line(struct json_stream *stream, struct arena *arena, struct error *error)
 {
-    struct text line = unused_part(stream);
-    const char *end = stream->crowded ? NULL : memchr(line.bytes, '\n', line.length);
-    if (!end)
+    if (stream->crowded)
         return NULL;
-    line = text_trim((struct text){line.bytes, (size_t)(end - line.bytes)});
+    struct text line = rest_of_line(stream);
+    if (!line.length && unused_part(stream).length < READ_BYTES && read_more(stream))
+        line = rest_of_line(stream);
+    if (!line.length)
+        return NULL;
     line.length -= stream->state != STREAM_AT_TOP && line.bytes[line.length - 1] == ',';
     struct doc *record = line.length && line.bytes[line.length - 1] == '}' ? json_parse(arena, line, error) : NULL;
     stream->start += record ? line.length : 0;

@@ -68,7 +68,7 @@ struct text number_from_double(struct arena *arena, double value)
     if (value == 0)
         return TEXT("0");
     double size = fabs(value);
-    int places = MOST_PLACES;
+    int places = size < 1 ? MOST_PLACES : DIGITS - 1;
     while (places && size * powers[places] >= powers[DIGITS] - 1)
         places--;
     double scaled = size * powers[places];

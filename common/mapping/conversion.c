@@ -8,15 +8,6 @@ enum { LONGEST_QUOTED = 60 };
 
 const char *const conversion_names[] = {"", "string", "number", "integer", "boolean", NULL};
 
-static struct doc *to_string(struct arena *arena, struct doc *value)
-{
-    if (value->kind == DOC_STRING)
-        return value;
-    struct doc *string = doc_string(arena, doc_text(value));
-    string->plain = true;
-    return string;
-}
-
 static struct doc *to_number(struct arena *arena, struct doc *value, bool whole)
 {
     struct text text = doc_text(value);
@@ -65,7 +56,7 @@ struct doc *conversion_apply(enum conversion type, struct arena *arena, struct d
     if (type == CONVERT_NOTHING || value->kind == DOC_NULL)
         return value;
     struct doc *converted = doc_is_container(value)      ? NULL
-                            : type == CONVERT_TO_STRING  ? to_string(arena, value)
+                            : type == CONVERT_TO_STRING  ? doc_string(arena, doc_text(value))
                             : type == CONVERT_TO_BOOLEAN ? to_boolean(arena, value)
                                                          : to_number(arena, value, type == CONVERT_TO_INTEGER);
     if (!converted)

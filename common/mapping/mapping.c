@@ -111,7 +111,8 @@ bool mapping_explain(const struct mapping *mapping, struct arena *arena, struct 
     if (mapping->script) {
         run_script(mapping, arena, source, settings, result);
     } else {
-        struct mapping_run run = {scope_open(arena, source, settings), result, explanation};
+        struct mapping_run run = {
+            .scope = scope_open(arena, source, settings), .result = result, .explanation = explanation};
         run.scope.target = doc_object(arena, USUAL_FIELDS);
         run.scope.target->owner = run.scope.mark;
         LIST_EACH (rule, &mapping->rules)

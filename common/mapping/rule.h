@@ -34,6 +34,7 @@ struct mapping_run {
     struct scope scope;
     struct mapping_result *result;
     struct explanation *explanation; /* or NULL */
+    struct cursor cursor;
 };
 
 void rule_run(const struct rule *rule, struct mapping_run *run);

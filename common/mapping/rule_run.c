@@ -11,13 +11,12 @@ struct turn {
     struct scope *scope;
     struct explained_step *step; /* while explaining */
     bool stopped;
-    struct cursor cursor;
     struct error error;
 };
 
 static size_t position_of(const struct turn *turn, const struct path_step *step)
 {
-    return step->iterates ? turn->cursor.positions[step->iterator] : step->position;
+    return step->iterates ? turn->run->cursor.positions[step->iterator] : step->position;
 }
 
 /* The target, with the positions of the first `depth` loops in it. */
@@ -41,8 +40,6 @@ static const char *spell_target(const struct turn *turn, size_t depth)
 
 static void begin_step(struct turn *turn, size_t depth)
 {
-    if (!turn->run->explanation)
-        return;
     const struct written_rule *written = turn->rule->written;
     struct arena *arena = turn->scope->arena;
     turn->scope->reads = doc_object(arena, 0);
@@ -112,7 +109,7 @@ static bool decide(struct turn *turn, struct doc **value)
     const struct rule *rule = turn->rule;
     struct doc *inputs[DECISION_MOST_INPUTS];
     for (size_t i = 0; i < decision_input_count(rule->decision); i++) {
-        if (!formula_evaluate(rule->inputs[i], turn->scope, &turn->cursor, &inputs[i], &turn->error))
+        if (!formula_evaluate(rule->inputs[i], turn->scope, &turn->run->cursor, &inputs[i], &turn->error))
             return false;
         if (turn->step && inputs[i])
             doc_set(turn->scope->arena, turn->step->fields, text_of(decision_input(rule->decision, i)), inputs[i]);
@@ -154,7 +151,7 @@ static bool work_out(struct turn *turn, struct doc **value)
         remark(turn, "default");
         return true;
     }
-    if (rule->source ? !formula_evaluate(rule->source, turn->scope, &turn->cursor, value, &turn->error)
+    if (rule->source ? !formula_evaluate(rule->source, turn->scope, &turn->run->cursor, value, &turn->error)
                      : !decide(turn, value))
         return false;
     *value = scope_share(turn->scope, *value);
@@ -207,7 +204,7 @@ static bool find_arrays(struct turn *turn, int iterator, struct doc **arrays, st
         const struct range *range = &ranges->list.items[i];
         if (range->iterator != iterator)
             continue;
-        if (!formula_evaluate(range->array, turn->scope, &turn->cursor, &arrays[i], &turn->error))
+        if (!formula_evaluate(range->array, turn->scope, &turn->run->cursor, &arrays[i], &turn->error))
             return false;
         struct doc *array = arrays[i] = scope_share(turn->scope, arrays[i]);
         spelling = spelling ? spelling : range->spelling;
@@ -242,17 +239,18 @@ static void shape_array(struct turn *turn, const struct rule_loop *loop, struct 
 
 static void run_from(struct turn *turn, size_t depth);
 
-static void run_loop(struct turn *turn, size_t depth)
+__attribute__((noinline)) static void run_loop(struct turn *turn, size_t depth)
 {
     const struct rule *rule = turn->rule;
     const struct rule_loop *loop = &rule->loops.items[depth];
-    struct doc *arrays[FORMULA_MOST_RANGES];
+    struct doc *arrays[MOST_RANGES];
     struct doc *longest = NULL;
     bool found = find_arrays(turn, loop->iterator, arrays, &longest);
     if (found && longest && loop->placed)
         shape_array(turn, loop, longest);
     if (!found || doc_is_blank(longest)) {
-        begin_step(turn, depth);
+        if (turn->run->explanation)
+            begin_step(turn, depth);
         if (turn->step && found && longest && loop->placed)
             turn->step->written = doc_copy(turn->scope->arena, *make_slot(turn, loop->array_steps));
         if (!found)
@@ -264,10 +262,10 @@ static void run_loop(struct turn *turn, size_t depth)
         return;
     }
     for (size_t index = 0; index < longest->length && !turn->stopped; index++) {
-        turn->cursor.positions[loop->iterator] = index + 1;
+        turn->run->cursor.positions[loop->iterator] = index + 1;
         for (size_t i = 0; i < rule->ranges.list.count; i++)
             if (rule->ranges.list.items[i].iterator == loop->iterator)
-                turn->cursor.items[i] = doc_at(arrays[i], index);
+                turn->run->cursor.items[i] = doc_at(arrays[i], index);
         run_from(turn, depth + 1);
     }
 }
@@ -279,7 +277,8 @@ static void run_from(struct turn *turn, size_t depth)
         run_loop(turn, depth);
         return;
     }
-    begin_step(turn, depth);
+    if (turn->run->explanation)
+        begin_step(turn, depth);
     bool fine = rule->written->stage == STAGE_RULES
                     ? write_value(turn)
                     : formula_evaluate(rule->source, turn->scope, NULL, NULL, &turn->error);
@@ -295,7 +294,5 @@ void rule_run(const struct rule *rule, struct mapping_run *run)
     turn.scope = &run->scope;
     turn.step = NULL;
     turn.stopped = false;
-    if (rule->loops.count)
-        turn.cursor = (struct cursor){0};
     run_from(&turn, 0);
 }

@@ -1,6 +1,7 @@
 #include "common/script/formula.h"
 
 #include "common/base/memory.h"
+#include "common/script/shortcut.h"
 #include "common/script/translate.h"
 
 const char *formula_spelling(const struct translation *translation, struct tokens tokens)
@@ -18,55 +19,6 @@ const char *formula_spelling(const struct translation *translation, struct token
     const char *string = arena_string(translation->arena, buffer_text(&spelling));
     buffer_free(&spelling);
     return string;
-}
-
-/* How many of the tokens spell one step of a path; 0 if they spell none. */
-static size_t read_step(const struct token *token, size_t count, struct path_step *step)
-{
-    if (count >= 2 && token_is(token, ".") && token[1].kind == TOKEN_NAME) {
-        step->key = token[1].text;
-        return 2;
-    }
-    if (count < 3 || !token_is(token, "[") || !token_is(&token[2], "]"))
-        return 0;
-    struct text inside = token[1].text;
-    int64_t position = 0;
-    if (token[1].kind == TOKEN_NUMBER && text_to_integer(inside, &position)) {
-        step->position = (size_t)position;
-        return 3;
-    }
-    if (token[1].kind != TOKEN_STRING || inside.bytes[0] == '[' || memchr(inside.bytes, '\\', inside.length))
-        return 0;
-    step->key = (struct text){inside.bytes + 1, inside.length - 2};
-    return 3;
-}
-
-static bool is_constant(struct tokens tokens)
-{
-    static const char *const in_math[] = {"pi", "huge", "maxinteger", "mininteger"};
-    for (size_t i = 0; i < COUNT_OF(in_math); i++)
-        if (tokens.count == 3 && text_is(tokens.items[0].text, "math") && text_is(tokens.items[2].text, in_math[i]))
-            return true;
-    return text_is(tokens.items[0].text, "null");
-}
-
-static bool read_path(struct arena *arena, struct tokens tokens, struct formula *formula)
-{
-    const struct token *first = tokens.items;
-    if (!tokens.count || (first->kind != TOKEN_ITEM && first->kind != TOKEN_NAME) || is_constant(tokens))
-        return false;
-    formula->range = first->number;
-    formula->root = first->kind == TOKEN_ITEM           ? ROOT_ITEM
-                    : text_is(first->text, "sourcedoc") ? ROOT_SOURCE
-                    : text_is(first->text, "targetdoc") ? ROOT_TARGET
-                    : text_is(first->text, "settings")  ? ROOT_SETTINGS
-                                                        : ROOT_FIELD;
-    if (formula->root == ROOT_FIELD)
-        LIST_ADD(arena, &formula->path.steps)->key = first->text;
-    for (size_t i = 1, taken; i < tokens.count; i += taken)
-        if (!(taken = read_step(&first[i], tokens.count - i, LIST_ADD(arena, &formula->path.steps))))
-            return false;
-    return true;
 }
 
 /* The chunk takes the library, the positions and the items as arguments. Its lines are those of the source. */
@@ -96,8 +48,9 @@ const struct formula *formula_of_tokens(const struct translation *translation, s
 {
     struct arena *arena = translation->arena;
     struct formula *formula = ARENA_NEW(arena, struct formula);
-    if (!statements && read_path(arena, tokens, formula))
+    if (!statements && field_path_read(arena, tokens, &formula->path))
         return formula;
+    formula->shortcut = statements ? NULL : shortcut_compile(arena, tokens);
     LIST_EACH (token, &tokens) {
         size_t *count = token->kind == TOKEN_ITEM ? &formula->range_count : &formula->position_count;
         if ((token->kind == TOKEN_ITEM || token->kind == TOKEN_POSITION) && token->number >= *count)
@@ -165,33 +118,26 @@ const struct formula *formula_compile_statements(struct loader *loader, const st
 }
 
 /* A global that an earlier script assigned hides the field of that name, here as in Lua. */
-static bool follow_from_global(const struct formula *formula, struct scope *scope, struct doc **value,
-                               struct error *error)
+static bool follow_from_global(const struct path *path, struct scope *scope, struct doc **value, struct error *error)
 {
-    const struct path_step *steps = formula->path.steps.items;
-    *value = doc_get(scope->source, steps[0].key);
-    if (!sandbox_read_global(scope, steps[0].key, value, error))
+    *value = doc_get(scope->source, path->steps.items[0].key);
+    if (!sandbox_read_global(scope, path->steps.items[0].key, value, error))
         return false;
-    *value = path_get(&(struct path){.steps = {formula->path.steps.items + 1, formula->path.steps.count - 1}}, *value);
+    *value = path_get(&(struct path){.steps = {path->steps.items + 1, path->steps.count - 1}}, *value);
     return true;
 }
 
-bool formula_evaluate(const struct formula *formula, struct scope *scope, struct cursor *cursor, struct doc **value,
-                      struct error *error)
+bool formula_run(const struct formula *formula, struct scope *scope, struct cursor *cursor, struct doc **value,
+                 struct error *error)
 {
-    if (formula->chunk) {
-        struct sandbox_arguments arguments = {0};
-        if (cursor)
-            arguments = (struct sandbox_arguments){cursor->positions, formula->position_count, cursor->items,
-                                                   formula->range_count};
-        return sandbox_evaluate(scope, formula->chunk, arguments, value, error);
-    }
-    if (formula->root == ROOT_FIELD && scope->has_globals)
-        return follow_from_global(formula, scope, value, error);
-    struct doc *root = formula->root == ROOT_ITEM       ? cursor->items[formula->range]
-                       : formula->root == ROOT_TARGET   ? scope->target
-                       : formula->root == ROOT_SETTINGS ? scope->settings
-                                                        : scope->source;
-    *value = path_get(&formula->path, root);
-    return true;
+    if (!formula->chunk)
+        return follow_from_global(&formula->path.rest, scope, value, error);
+    if (formula->shortcut && !scope->has_globals && !scope->reads &&
+        (*value = shortcut_evaluate(formula->shortcut, scope, cursor)))
+        return true;
+    struct sandbox_arguments arguments = {0};
+    if (cursor)
+        arguments =
+            (struct sandbox_arguments){cursor->positions, formula->position_count, cursor->items, formula->range_count};
+    return sandbox_evaluate(scope, formula->chunk, arguments, value, error);
 }

@@ -5,20 +5,15 @@
 #pragma once
 
 #include "common/config/node.h"
-#include "common/doc/path.h"
+#include "common/script/field_path.h"
 #include "common/script/sandbox.h"
-
-enum { FORMULA_MOST_RANGES = 16 };
-
-enum formula_root { ROOT_FIELD, ROOT_SOURCE, ROOT_TARGET, ROOT_SETTINGS, ROOT_ITEM };
 
 struct formula {
     struct chunk *chunk; /* NULL for a path */
-    size_t range_count;  /* of the items that the chunk is given */
+    struct field_path path;
+    const struct shortcut *shortcut; /* or NULL */
+    size_t range_count;              /* of the items that the chunk is given */
     size_t position_count;
-    enum formula_root root;
-    size_t range; /* of ROOT_ITEM */
-    struct path path;
 };
 
 struct range {
@@ -34,17 +29,21 @@ struct ranges {
     unsigned iterators; /* a bit for each that is used, in a range or as a value */
 };
 
-struct cursor {
-    size_t positions[PATH_ITERATORS]; /* from 1 */
-    struct doc *items[FORMULA_MOST_RANGES];
-};
-
 /* NULL after a problem. With NULL for `ranges`, iterators are refused. */
 const struct formula *formula_compile(struct loader *loader, const struct node *node, struct ranges *ranges);
 
 /* For Lua statements, which give no value. */
 const struct formula *formula_compile_statements(struct loader *loader, const struct node *node);
 
+bool formula_run(const struct formula *formula, struct scope *scope, struct cursor *cursor, struct doc **value,
+                 struct error *error);
+
 /* Sets `value`, to NULL if it is absent. Pass it through scope_share() before keeping it. */
-bool formula_evaluate(const struct formula *formula, struct scope *scope, struct cursor *cursor, struct doc **value,
-                      struct error *error);
+static inline bool formula_evaluate(const struct formula *formula, struct scope *scope, struct cursor *cursor,
+                                    struct doc **value, struct error *error)
+{
+    if (formula->chunk || (scope->has_globals && formula->path.root == ROOT_FIELD))
+        return formula_run(formula, scope, cursor, value, error);
+    *value = field_path_follow(&formula->path, scope, cursor);
+    return true;
+}

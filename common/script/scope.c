@@ -9,11 +9,9 @@ struct scope scope_open(struct arena *arena, struct doc *source, struct doc *set
         .arena = arena, .source = source, .settings = settings ? settings : &no_settings, .mark = last_mark};
 }
 
-struct doc *scope_share(const struct scope *scope, struct doc *doc)
+struct doc *scope_copy_unmarked(const struct scope *scope, struct doc *marked)
 {
-    if (!doc || doc->owner != scope->mark)
-        return doc;
-    doc = doc_copy_shallow(scope->arena, doc);
+    struct doc *doc = doc_copy_shallow(scope->arena, marked);
     for (uint32_t i = 0; i < doc->length; i++) {
         struct doc **child = doc->kind == DOC_ARRAY ? &doc->items[i] : &doc->members[i].value;
         *child = scope_share(scope, *child);

@@ -32,5 +32,10 @@ static inline struct doc *scope_own(const struct scope *scope, struct doc *doc)
     return doc;
 }
 
+struct doc *scope_copy_unmarked(const struct scope *scope, struct doc *marked);
+
 /* The same value without marks, which may stand in a second place. */
-struct doc *scope_share(const struct scope *scope, struct doc *doc);
+static inline struct doc *scope_share(const struct scope *scope, struct doc *doc)
+{
+    return doc && doc->owner == scope->mark ? scope_copy_unmarked(scope, doc) : doc;
+}

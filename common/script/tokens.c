@@ -143,6 +143,16 @@ bool token_is_one_of(const struct token *token, const char *symbols)
     return token->kind == TOKEN_SYMBOL && token->text.length == 1 && strchr(symbols, token->text.bytes[0]);
 }
 
+bool token_plain_string(const struct token *token, struct text *inside)
+{
+    struct text text = token->text;
+    if (token->kind != TOKEN_STRING || text.length < 2 || text.bytes[text.length - 1] != text.bytes[0] ||
+        memchr(text.bytes, '\\', text.length))
+        return false;
+    *inside = (struct text){text.bytes + 1, text.length - 2};
+    return true;
+}
+
 bool token_starts_arguments(const struct token *token)
 {
     return token->kind == TOKEN_STRING || token_is_one_of(token, "({");

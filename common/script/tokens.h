@@ -36,6 +36,9 @@ bool token_is(const struct token *token, const char *spelling);
 /* Whether it is one of these symbols of one character. */
 bool token_is_one_of(const struct token *token, const char *symbols);
 
+/* Whether it is a quoted string without escapes; if so, sets what is between the quotes. */
+bool token_plain_string(const struct token *token, struct text *inside);
+
 /* Whether it starts the arguments of a call. */
 bool token_starts_arguments(const struct token *token);
 

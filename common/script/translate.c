@@ -131,8 +131,8 @@ static bool find_range(const struct translation *translation, struct tokens arra
         if (ranges->list.items[*number].iterator == iterator &&
             strcmp(ranges->list.items[*number].spelling, spelling) == 0)
             return true;
-    if (*number == FORMULA_MOST_RANGES)
-        return error_set(translation->error, "a rule can iterate at most %d arrays", FORMULA_MOST_RANGES);
+    if (*number == MOST_RANGES)
+        return error_set(translation->error, "a rule can iterate at most %d arrays", MOST_RANGES);
     struct range range = {iterator, iterators_in(ranges, array), formula_of_tokens(translation, array, false),
                           spelling};
     *LIST_ADD(translation->arena, &ranges->list) = range;

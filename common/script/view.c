@@ -262,7 +262,7 @@ static int view_assign(lua_State *lua)
         return luaL_error(lua, "settings and null cannot be changed");
     enum doc_kind kind = position_at(lua, 2) == 1 ? DOC_ARRAY : DOC_OBJECT;
     if (!container->length && container->kind != kind && !lua_isnil(lua, 3)) /* as in Lua, {} can become either */
-        *container = (struct doc){.kind = kind, .owner = container->owner};
+        *container = (struct doc){.kind = kind, .owner = container->owner, .items = container->items};
     (container->kind == DOC_ARRAY ? assign_item : assign_member)(lua, container);
     return 0;
 }
