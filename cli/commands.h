@@ -6,6 +6,10 @@
 // clang-format off
 #define COMMANDS(COMMAND) \
     COMMAND(map) \
+    COMMAND(test) \
+    COMMAND(mapping_show) \
+    COMMAND(mapping_diff) \
+    COMMAND(schema) \
     COMMAND(help)
 // clang-format on
 

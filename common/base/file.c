@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 1 << 16 };
@@ -20,6 +23,28 @@ bool file_read(const char *path, struct buffer *content, struct error *error)
     if (count < 0)
         return error_set(error, "cannot read %s: %s", path, strerror(cause));
     return count == 0 || error_set(error, "%s is larger than the limit of %d MB", path, FILE_LARGEST_BYTES >> 20);
+}
+
+bool file_replace(const char *path, struct text content, struct error *error)
+{
+    char real[PATH_MAX];
+    char draft[PATH_MAX + 8];
+    struct stat old;
+    if (!realpath(path, real) || stat(real, &old) != 0)
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    (void)snprintf(draft, sizeof draft, "%s.XXXXXX", real);
+    int file = mkostemp(draft, O_CLOEXEC);
+    ssize_t count = file;
+    while (file >= 0 && content.length && (count = write(file, content.bytes, content.length)) >= 0)
+        content = text_after(content, (size_t)count);
+    bool replaced = count >= 0 && fchmod(file, old.st_mode) == 0 && fsync(file) == 0 && rename(draft, real) == 0;
+    if (!replaced)
+        error_format(error, "cannot write %s: %s", path, strerror(errno));
+    if (!replaced && file >= 0)
+        unlink(draft);
+    if (file >= 0)
+        close(file);
+    return replaced;
 }
 
 bool file_exists(const char *path)

@@ -10,6 +10,9 @@ enum { FILE_LARGEST_BYTES = 256 << 20 };
 /* Appends the file to `content`. The error names the path. */
 bool file_read(const char *path, struct buffer *content, struct error *error);
 
+/* Gives an existing file new content, whole or not at all. It keeps its permissions, and a link to it stays one. */
+bool file_replace(const char *path, struct text content, struct error *error);
+
 bool file_exists(const char *path);
 
 /* `path` as it is meant when the file `neighbour` names it. */

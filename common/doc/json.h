@@ -23,5 +23,8 @@ struct doc *json_parse_page(struct arena *arena, struct text json, const struct 
 void json_write(struct buffer *out, const struct doc *doc);
 void json_write_string(struct buffer *out, struct text utf8);
 
+/* For files that people read: objects, and arrays that hold them, get a line for each child. */
+void json_write_indented(struct buffer *out, const struct doc *doc, int indent);
+
 /* Compact JSON in the arena, for messages and other rare uses. */
 struct text json_text(struct arena *arena, const struct doc *doc);

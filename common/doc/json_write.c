@@ -132,6 +132,25 @@ void json_write_string(struct buffer *out, struct text utf8)
     out->length = (size_t)(end - out->bytes);
 }
 
+void json_write_indented(struct buffer *out, const struct doc *doc, int indent)
+{
+    bool object = doc_is(doc, DOC_OBJECT);
+    if (doc_is_blank(doc) || !(object || doc_is_container(doc_at(doc, 0)))) {
+        json_write(out, doc);
+        return;
+    }
+    buffer_append_byte(out, object ? '{' : '[');
+    for (uint32_t i = 0; i < doc->length; i++) {
+        buffer_format(out, "%s\n%*s", i ? "," : "", indent + 2, "");
+        if (object) {
+            json_write_string(out, doc->members[i].key);
+            buffer_append_string(out, ": ");
+        }
+        json_write_indented(out, object ? doc->members[i].value : doc->items[i], indent + 2);
+    }
+    buffer_format(out, "\n%*s%c", indent, "", object ? '}' : ']');
+}
+
 struct text json_text(struct arena *arena, const struct doc *doc)
 {
     struct buffer json = {0};

@@ -23,6 +23,7 @@ struct rule {
     struct doc *if_absent;
     struct ranges ranges;
     LIST_OF(struct rule_loop) loops;
+    uint64_t tables_fingerprint;
     uint64_t fingerprint;
 };
 

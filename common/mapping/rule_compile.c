@@ -39,7 +39,7 @@ static void compile_lookup(struct loader *loader, struct rule *rule)
     else
         loader_problem(loader, node, "\"lookup\" must be a map of keys and values, or the path of a CSV file");
     if (rule->table_lookup)
-        rule->fingerprint += lookup_fingerprint(rule->table_lookup);
+        rule->tables_fingerprint += lookup_fingerprint(rule->table_lookup);
 }
 
 static void compile_decision(struct loader *loader, struct rule *rule)
@@ -48,7 +48,7 @@ static void compile_decision(struct loader *loader, struct rule *rule)
     rule->decision = decision_load(loader, rule->written->decide, place);
     if (!rule->decision)
         return;
-    rule->fingerprint += decision_fingerprint(rule->decision) * 3;
+    rule->tables_fingerprint += decision_fingerprint(rule->decision) * 3;
     size_t count = decision_input_count(rule->decision);
     rule->inputs = ARENA_ARRAY(&loader->arena, const struct formula *, count);
     for (size_t i = 0; i < count; i++) {
@@ -161,7 +161,7 @@ static uint64_t fingerprint_of(struct arena *arena, const struct rule *rule)
         doc_remove(keys, TEXT("name"));
         doc_remove(keys, TEXT("enabled"));
     }
-    return doc_hash(keys, rule->fingerprint + rule->written->stage);
+    return doc_hash(keys, rule->tables_fingerprint + rule->written->stage);
 }
 
 struct rule rule_compile(struct loader *loader, const struct written_rule *written)

@@ -1,10 +1,13 @@
 /*
  * Arithmetic on text, as in "19.99" * 3. APIs send money as text, so this is common, and Lua's own way, through
- * strtod(), is slow. Whatever is not a plain amount is left to Lua.
+ * strtod(), is slow. Whatever is not a plain amount is left to Lua. Also here: equality of decimals and numbers.
  */
 #include "common/base/memory.h"
 #include "common/doc/number.h"
+#include "common/functions/decimal.h"
 #include "common/script/internal.h"
+
+#include <float.h>
 
 static bool push_operand(lua_State *lua, int index)
 {
@@ -35,6 +38,33 @@ static int calculate(lua_State *lua)
     return lua_tocfunction(lua, lua_upvalueindex(2))(lua);
 }
 
+/* See token_may_compare_decimals(). A decimal with more digits than a number holds stays, to be compared exactly. */
+static int make_comparable(lua_State *lua)
+{
+    lua_settop(lua, lua_rawequal(lua, 1, lua_upvalueindex(1)) ? 2 : 1);
+    struct decimal decimal;
+    if (lua_type(lua, -1) != LUA_TUSERDATA || !decimal_parse(binding_text(lua, -1), &decimal))
+        return 1;
+    decimal = decimal_reduced(&decimal);
+    int64_t integer = 0;
+    if (decimal_to_integer(&decimal, &integer))
+        lua_pushinteger(lua, integer);
+    else if (decimal_digit_count(&decimal) <= DBL_DIG)
+        lua_pushnumber(lua, number_to_double(decimal_text(&decimal, (char[DECIMAL_TEXT_BYTES]){0})));
+    return 1;
+}
+
+static void add_comparable(lua_State *lua)
+{
+    lua_newuserdatauv(lua, 0, 0);
+    lua_newtable(lua);
+    lua_pushvalue(lua, -2);
+    lua_pushcclosure(lua, make_comparable, 1);
+    lua_setfield(lua, -2, "__bor");
+    lua_setmetatable(lua, -2);
+    lua_setfield(lua, -2, "_comparable");
+}
+
 void arithmetic_open(lua_State *lua)
 {
     static const struct {
@@ -50,4 +80,5 @@ void arithmetic_open(lua_State *lua)
         lua_setfield(lua, -2, operators[i].event);
     }
     lua_pop(lua, 2);
+    add_comparable(lua);
 }

@@ -32,15 +32,14 @@ static void write_lua(struct buffer *lua, const struct formula *formula, struct 
     buffer_append_string(lua, statements ? " = ...;" : " = ...; return");
     size_t line = 1;
     LIST_EACH (token, &tokens) {
-        for (; line < token->line; line++)
-            buffer_append_byte(lua, '\n');
+        token_write_line_breaks(lua, token, &line);
         if (token->kind == TOKEN_POSITION || token->kind == TOKEN_ITEM)
             buffer_format(lua, " _%s%zu", token->kind == TOKEN_ITEM ? "item" : "position", token->number);
+        else if (token_may_compare_decimals(tokens, token))
+            buffer_format(lua, " | _library._comparable %.*s _library._comparable |", TEXT_ARGUMENTS(token->text));
         else
             buffer_format(lua, " %s%.*s", token->kind == TOKEN_FUNCTION ? "_library." : "",
                           TEXT_ARGUMENTS(token->text));
-        for (size_t i = 0; i < token->text.length; i++)
-            line += token->text.bytes[i] == '\n';
     }
 }
 

@@ -6,7 +6,8 @@
 
 struct hooks {
     struct chunk *chunk;
-    const struct doc *names; /* see sandbox_list_functions() */
+    struct doc *names; /* see sandbox_list_functions() */
+    uint64_t fingerprint;
 };
 
 static bool read_code(struct arena *arena, const char *path, struct text *code, struct error *error)
@@ -23,10 +24,8 @@ static bool read_code(struct arena *arena, const char *path, struct text *code, 
 }
 
 /* `source.items[0]` would quietly be nil. A file that makes a table with a key 0 may mean it. */
-static bool check_positions(const struct chunk *chunk, struct error *error)
+static bool check_positions(const struct chunk *chunk, struct tokens tokens, struct error *error)
 {
-    struct arena arena = {0};
-    struct tokens tokens = tokens_read(&arena, chunk->code);
     size_t line = 0;
     bool meant = false;
     for (size_t i = 2; i < tokens.count; i++) {
@@ -36,9 +35,47 @@ static bool check_positions(const struct chunk *chunk, struct error *error)
         meant = meant || token_is(&token[3], "=") || token_is(&token[4], "=");
         line = !line && token_is(&token[-2], ".") ? token->line : line;
     }
-    arena_free(&arena);
     return !line || meant ||
            error_set(error, "%s:%zu: positions count from 1, so the first item is [1]", chunk->file, line);
+}
+
+static bool may_make_decimals(struct tokens tokens)
+{
+    LIST_EACH (token, &tokens)
+        if (text_is(token->text, "decimal") || text_is(token->text, "round") || text_is(token->text, "prices"))
+            return true;
+    return false;
+}
+
+/* The code with each token on the line that it had, and its comparisons ready for decimals. */
+static struct text widen_comparisons(struct arena *arena, struct tokens tokens)
+{
+    struct buffer code = {0};
+    size_t line = 1;
+    LIST_EACH (token, &tokens) {
+        token_write_line_breaks(&code, token, &line);
+        if (token_may_compare_decimals(tokens, token))
+            buffer_format(&code, " | _comparable %.*s _comparable |", TEXT_ARGUMENTS(token->text));
+        else
+            buffer_format(&code, " %.*s", TEXT_ARGUMENTS(token->text));
+    }
+    struct text text = arena_copy(arena, buffer_text(&code));
+    buffer_free(&code);
+    return text;
+}
+
+/* Its fingerprint is that of its tokens, so that comments, layout and line endings do not count. */
+static bool compile(struct arena *arena, struct hooks *hooks, struct error *error)
+{
+    struct arena scratch = {0};
+    struct tokens tokens = tokens_read(&scratch, hooks->chunk->code);
+    LIST_EACH (token, &tokens)
+        hooks->fingerprint = text_hash(token->text, hooks->fingerprint);
+    if (may_make_decimals(tokens))
+        hooks->chunk->code = widen_comparisons(arena, tokens);
+    bool compiled = sandbox_compile(hooks->chunk, error) && check_positions(hooks->chunk, tokens, error);
+    arena_free(&scratch);
+    return compiled;
 }
 
 const struct hooks *hooks_load(struct loader *loader, const char *path, const struct node *named_by)
@@ -52,18 +89,16 @@ const struct hooks *hooks_load(struct loader *loader, const char *path, const st
         return NULL;
     }
     struct scope scope = scope_open(arena, NULL, NULL);
-    struct doc *names = NULL;
-    if (!sandbox_compile(chunk, &error) || !check_positions(chunk, &error) ||
-        !sandbox_list_functions(&scope, chunk, &names, &error)) {
+    struct hooks *hooks = ARENA_NEW(arena, struct hooks);
+    hooks->chunk = chunk;
+    if (!compile(arena, hooks, &error) || !sandbox_list_functions(&scope, chunk, &hooks->names, &error)) {
         loader_problem(loader, NULL, "%s", error.message);
         return NULL;
     }
-    if (!names) {
+    if (!hooks->names) {
         loader_problem(loader, NULL, "%s:1: the file must return a function, or for hooks a table of them", path);
         return NULL;
     }
-    struct hooks *hooks = ARENA_NEW(arena, struct hooks);
-    *hooks = (struct hooks){chunk, names};
     return hooks;
 }
 
@@ -90,16 +125,9 @@ void hooks_allow_only(struct loader *loader, const struct hooks *hooks, const ch
     }
 }
 
-/* Of the tokens, so that comments, layout and line endings do not count. */
 uint64_t hooks_fingerprint(const struct hooks *hooks)
 {
-    struct arena arena = {0};
-    struct tokens tokens = tokens_read(&arena, hooks->chunk->code);
-    uint64_t fingerprint = 0;
-    LIST_EACH (token, &tokens)
-        fingerprint = text_hash(token->text, fingerprint);
-    arena_free(&arena);
-    return fingerprint;
+    return hooks->fingerprint;
 }
 
 bool hooks_call(const struct hooks *hooks, struct arena *arena, const struct hook_call *call, struct doc **result,

@@ -133,6 +133,14 @@ struct tokens tokens_read(struct arena *arena, struct text source)
     return tokens;
 }
 
+void token_write_line_breaks(struct buffer *code, const struct token *token, size_t *line)
+{
+    for (; *line < token->line; ++*line)
+        buffer_append_byte(code, '\n');
+    for (size_t i = 0; i < token->text.length; i++)
+        *line += token->text.bytes[i] == '\n';
+}
+
 bool token_is(const struct token *token, const char *spelling)
 {
     return (token->kind == TOKEN_SYMBOL || token->kind == TOKEN_KEYWORD) && text_is(token->text, spelling);
@@ -156,6 +164,13 @@ bool token_plain_string(const struct token *token, struct text *inside)
 bool token_starts_arguments(const struct token *token)
 {
     return token->kind == TOKEN_STRING || token_is_one_of(token, "({");
+}
+
+bool token_may_compare_decimals(struct tokens tokens, const struct token *token)
+{
+    const struct token *next = token + 1;
+    return (token_is(token, "==") || token_is(token, "~=")) && token > tokens.items &&
+           next < tokens.items + tokens.count && next->kind != TOKEN_STRING && next->kind != TOKEN_KEYWORD;
 }
 
 bool token_starts_bad_position(const struct token *token)

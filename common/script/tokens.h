@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/base/buffer.h"
 
 enum token_kind {
     TOKEN_END,
@@ -30,6 +31,9 @@ struct tokens {
 /* Any text gives tokens; Lua's compiler finds what is wrong. Three TOKEN_END follow, uncounted, for looking ahead. */
 struct tokens tokens_read(struct arena *arena, struct text source);
 
+/* For writing tokens out again: moves from `line` to the token's, and sets `line` to where the token will end. */
+void token_write_line_breaks(struct buffer *code, const struct token *token, size_t *line);
+
 /* Whether it is this symbol or keyword. */
 bool token_is(const struct token *token, const char *spelling);
 
@@ -41,6 +45,12 @@ bool token_plain_string(const struct token *token, struct text *inside);
 
 /* Whether it starts the arguments of a call. */
 bool token_starts_arguments(const struct token *token);
+
+/*
+ * Lua never finds a decimal equal to a number. So `a == b` is compiled as `a | X == X | b`, where X is the library's
+ * `_comparable`, whose `|` turns a decimal into a number. This says whether a token of the list needs that.
+ */
+bool token_may_compare_decimals(struct tokens tokens, const struct token *token);
 
 /* Whether it starts "[0]", or a negative position. */
 bool token_starts_bad_position(const struct token *token);
