@@ -34,7 +34,7 @@ struct day day_from_number(int64_t number)
         year--;
     int of_year = (int)(number - first_day_of(year));
     int month = of_year / 31 + 2;
-    while (days_before_month(year, month) > of_year)
+    while (month > 1 && days_before_month(year, month) > of_year)
         month--;
     return (struct day){year, month, of_year - days_before_month(year, month) + 1};
 }

@@ -79,14 +79,19 @@ static void encode_union(struct encoder *encoder, const struct type *type, const
 
 static void encode_absent(struct encoder *encoder, const struct field *field, const struct place *place)
 {
-    if (!field->fallback && !type_allows_null(field->type)) {
+    const struct type *type = field->type;
+    if (doc_is(field->fallback, DOC_NULL) && type->branches.count && type->branches.items[0]->kind == TYPE_NULL) {
+        buffer_append_byte(encoder->out, 0); /* most fields of most records */
+        return;
+    }
+    if (!field->fallback && !type_allows_null(type)) {
         misfit_add(encoder->misfits, place, "is required, but absent");
         return;
     }
     enum spelling spelling = encoder->spelling;
     encoder->spelling = SPELT_AS_DEFAULT;
     encoder->extra_values += spelling == SPELT_AS_DEFAULT;
-    encode(encoder, field->type, field->fallback ? field->fallback : doc_null(), place);
+    encode(encoder, type, field->fallback ? field->fallback : doc_null(), place);
     encoder->spelling = spelling;
 }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import against_limits
 import against_peers
+import functions
 from stage import Row, Stage, fresh_stage
 
 # A workload is a function from a fresh stage to the rows of its table. Its docstring is its line in --help.
@@ -15,6 +16,7 @@ WORKLOADS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "bulk": against_peers.bulk,
     "single": against_peers.single,
     "map": against_peers.map_file,
+    "functions": functions.each_function,
     "unchanged": against_limits.unchanged,
     "link-size": against_limits.link_size,
     "slow-target": against_limits.slow_target,

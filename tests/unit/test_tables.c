@@ -24,8 +24,7 @@ TEST(a_sheet_is_the_same_however_it_was_saved)
 {
     static const char *const forms[] = {
         "code,fee\n007,\"4,95\"\nB,\"two\nlines\"\n",
-        "\xEF\xBB\xBF"
-        "code;fee\r\n007;4,95\r\nB;\"two\r\nlines\"",
+        "\uFEFFcode;fee\r\n007;4,95\r\nB;\"two\r\nlines\"",
         "code\tfee\r007\t4,95\rB\t\"two\rlines\"\r",
         "Fees, 2025;\n;\ncode;fee\n\n007;4,95\n;\nB;\"two\nlines\"\n;\n",
         "sep=;\n;code ; fee;;\n; 007\xC2\xA0;4,95;;\n;\"B\"; \"two\nlines\" ;;\n",
