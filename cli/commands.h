@@ -10,6 +10,7 @@
     COMMAND(mapping_show) \
     COMMAND(mapping_diff) \
     COMMAND(schema) \
+    COMMAND(connectors) \
     COMMAND(help)
 // clang-format on
 

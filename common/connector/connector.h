@@ -214,6 +214,9 @@ struct strings connectors_shipped(struct arena *arena);
 /* Reads a connector for showing, without a system: nothing is filled in. NULL if its file cannot be read. */
 struct system *connector_read(struct loader *loader, const char *name_or_folder);
 
+/* As declared, or else the usual one for the operation. */
+const char *request_method(const struct request *request, const char *operation);
+
 /* NULL if there is none of that name. */
 const struct datatype *system_datatype(const struct system *system, struct text name);
 

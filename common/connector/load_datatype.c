@@ -10,7 +10,6 @@
 /* What an operation's request may and must hold. */
 struct purpose {
     const char *operation;
-    const char *method;
     unsigned allowed;
     const char *body; /* the default */
 };
@@ -67,17 +66,28 @@ static const struct node *choose_body(struct loader *loader, struct request *req
     return fallback && !request->body_node ? text_node(loader, origin->node, fallback) : NULL;
 }
 
-static const char *choose_method(struct loader *loader, const struct request *request, const char *usual)
+const char *request_method(const struct request *request, const char *operation)
+{
+    if (request->method)
+        return request->method;
+    if (request->graphql_file || strcmp(operation, "insert") == 0)
+        return "POST";
+    if (strcmp(operation, "update") == 0)
+        return "PATCH";
+    if (strcmp(operation, "delete") == 0)
+        return "DELETE";
+    return load_given(&request->origin, "body") || load_given(&request->origin, "form") ? "POST" : "GET";
+}
+
+static const char *choose_method(struct loader *loader, const struct request *request)
 {
     static const char *const methods[] = {"GET", "POST", "PUT", "PATCH", "DELETE", NULL};
-    if (!request->method)
-        return request->graphql || (request->body && strcmp(usual, "GET") == 0) ? "POST" : usual;
     for (const char *const *method = methods; *method; method++)
-        if (strcasecmp(request->method, *method) == 0)
+        if (strcasecmp(request_method(request, request->operation), *method) == 0)
             return *method;
     loader_problem(loader, origin_of(&request->origin, "method"),
                    "\"method\" must be GET, POST, PUT, PATCH or DELETE, not \"%s\"", request->method);
-    return usual;
+    return request->method;
 }
 
 static const struct node *choose_path(struct loader *loader, const struct request *request)
@@ -119,7 +129,7 @@ static void prepare_request(struct loader *loader, const struct datatype *dataty
     request->path = template_compile(loader, &scope, path);
     request->query = template_compile(loader, &scope, map_or_nothing(loader, request->query_node));
     request->headers = template_compile(loader, &scope, choose_headers(loader, datatype->system, request));
-    request->method = choose_method(loader, request, purpose->method);
+    request->method = choose_method(loader, request);
     request->label = arena_format(&loader->arena, "%s %s", request->method, path->text.bytes);
     request->refused = load_expression(loader, request->refused_node);
     request->placeholders = template_placeholders(request->path) | template_placeholders(request->query) |
@@ -182,7 +192,7 @@ static void prepare_listing(struct loader *loader, const struct datatype *dataty
                             const char *operation)
 {
     unsigned allowed = USES(SINCE) | (listing->paging && listing->paging->cap ? USES(LAST) : 0);
-    prepare_request(loader, datatype, &listing->request, &(struct purpose){operation, "GET", allowed, NULL});
+    prepare_request(loader, datatype, &listing->request, &(struct purpose){operation, allowed, NULL});
     if (template_placeholders(listing->request.path) & allowed)
         loader_problem(loader, listing->request.path_node,
                        "{since} and {last} can be empty, so they belong in \"query\"");
@@ -194,7 +204,7 @@ static void prepare_listing(struct loader *loader, const struct datatype *dataty
 static void prepare_finding(struct loader *loader, const struct datatype *datatype, struct finding *finding)
 {
     struct request *request = &finding->request;
-    prepare_request(loader, datatype, request, &(struct purpose){"find", "GET", USES(FIELD), NULL});
+    prepare_request(loader, datatype, request, &(struct purpose){"find", USES(FIELD), NULL});
     require(loader, request, USES(FIELD), "a field of the record, as in {record.email}");
     const struct template *parts[] = {request->path, request->query, request->headers, request->body};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
@@ -249,7 +259,7 @@ static void prepare_insert(struct loader *loader, const struct datatype *datatyp
     const struct origin *origin = &insert->request.origin;
     const struct batch *batch = insert->batch;
     prepare_writing(loader, datatype, insert,
-                    &(struct purpose){"insert", "POST", USES(RECORD) | USES(FIELD) | USES(KEY), "{record}"});
+                    &(struct purpose){"insert", USES(RECORD) | USES(FIELD) | USES(KEY), "{record}"});
     load_check_header_name(loader, origin_of(origin, "idempotency_header"), insert->idempotency_header);
     if (batch && !batch->match && !batch->by_position)
         loader_problem(loader, batch->origin.node,
@@ -265,7 +275,7 @@ static void prepare_insert(struct loader *loader, const struct datatype *datatyp
 
 static void prepare_update(struct loader *loader, const struct datatype *datatype, struct writing *update)
 {
-    const struct purpose purpose = {"update", "PATCH", USES(ID) | USES(RECORD) | USES(FIELD), "{record}"};
+    const struct purpose purpose = {"update", USES(ID) | USES(RECORD) | USES(FIELD), "{record}"};
     const struct origin *origin = &update->request.origin;
     prepare_writing(loader, datatype, update, &purpose);
     LIST_EACH (request, &update->apart)
@@ -324,7 +334,7 @@ void datatype_prepare(struct loader *loader, const struct system *system, struct
     if (datatype->list)
         prepare_listing(loader, datatype, datatype->list, "list");
     if (datatype->get) {
-        prepare_request(loader, datatype, datatype->get, &(struct purpose){"get", "GET", USES(ID), NULL});
+        prepare_request(loader, datatype, datatype->get, &(struct purpose){"get", USES(ID), NULL});
         require(loader, datatype->get, USES(ID), "{id}");
     }
     if (datatype->find)
@@ -334,7 +344,7 @@ void datatype_prepare(struct loader *loader, const struct system *system, struct
     if (datatype->update)
         prepare_update(loader, datatype, datatype->update);
     if (datatype->delete)
-        prepare_writing(loader, datatype, datatype->delete, &(struct purpose){"delete", "DELETE", USES(ID), NULL});
+        prepare_writing(loader, datatype, datatype->delete, &(struct purpose){"delete", USES(ID), NULL});
     if (datatype->deleted)
         prepare_deletion(loader, datatype, datatype->deleted);
 }

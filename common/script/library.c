@@ -6,7 +6,7 @@
 
 /* Each adds its functions to the table on top of the stack. */
 static void (*const openers[])(lua_State *lua) = {
-    limits_open, iteration_open, lists_open, arithmetic_open, numbers_open, texts_open, dates_open,
+    limits_open, iteration_open, lists_open, arithmetic_open, numbers_open, texts_open, dates_open, codecs_open,
 };
 
 static const char *const base_functions[] = {"assert", "error", "select", "tonumber", "tostring"};
