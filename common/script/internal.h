@@ -72,8 +72,6 @@ void numbers_open(lua_State *lua);
 void texts_open(lua_State *lua);
 void dates_open(lua_State *lua);
 void codecs_open(lua_State *lua);
-
-/* Replaces the operators of strings. */
 void arithmetic_open(lua_State *lua);
 
 /* Pushes the globals of rules or of files, given the library's place on the stack. */
