@@ -102,6 +102,8 @@ void limits_count_bytes(size_t bytes)
 static void on_hook(lua_State *lua, lua_Debug *event __attribute__((unused)))
 {
     binding_spend(lua, HOOK_INSTRUCTIONS);
+    if (lua_getstack(lua, SANDBOX_MOST_NESTED_CALLS, &(lua_Debug){0}))
+        stop(lua, too_deep);
 }
 
 static void on_tick(int signal __attribute__((unused)))

@@ -2,15 +2,19 @@
  * The process's one Lua state, for use by one thread. Scripts reach no files, processes or network, and nothing that
  * they make outlives their scope. That guards against mistakes in trusted scripts; it is not a security boundary.
  *
- * The scripts of a scope share these limits. Passing one, or overflowing the stack, is an error that pcall cannot
- * catch.
+ * The scripts of a scope share these limits. Passing one is an error that pcall cannot catch.
  */
 #pragma once
 
 #include "common/base/error.h"
 #include "common/script/scope.h"
 
-enum { SANDBOX_MOST_INSTRUCTIONS = 50000000, SANDBOX_MOST_CPU_MS = 600, SANDBOX_MOST_BYTES = 64 << 20 };
+enum {
+    SANDBOX_MOST_INSTRUCTIONS = 50000000,
+    SANDBOX_MOST_CPU_MS = 600,
+    SANDBOX_MOST_BYTES = 64 << 20,
+    SANDBOX_MOST_NESTED_CALLS = 50000,
+};
 
 /* Lua source text. Its owner fills in the first two members. */
 struct chunk {
