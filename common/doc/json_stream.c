@@ -1,5 +1,6 @@
 #include "common/doc/json_stream.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ static bool read_more(struct json_stream *stream)
 }
 
 /* The byte at an offset from the start, or END. */
-static int byte_at(struct json_stream *stream, size_t offset)
+static inline int byte_at(struct json_stream *stream, size_t offset)
 {
     while (__builtin_expect(stream->start + offset >= stream->window.length, 0))
         if (!read_more(stream))
@@ -75,10 +76,16 @@ static int skip_blanks(struct json_stream *stream)
 /* The offset just past a string whose inside starts at `offset`; 0 if its line ends first. */
 static size_t skip_string(struct json_stream *stream, size_t offset)
 {
-    for (int byte; (byte = byte_at(stream, offset++)) != '"'; offset += byte == '\\')
-        if (byte == END || byte == '\n')
-            return 0;
-    return offset;
+    for (;;) {
+        struct text rest = unused_part(stream);
+        while (offset < rest.length && rest.bytes[offset] != '"' && rest.bytes[offset] != '\\' &&
+               rest.bytes[offset] != '\n')
+            offset++;
+        int byte = byte_at(stream, offset++);
+        if (byte == '"' || byte == END || byte == '\n')
+            return byte == '"' ? offset : 0;
+        offset += byte == '\\';
+    }
 }
 
 /* The length of the value at the start, going by brackets and quotes alone; 0 if it breaks off. */
@@ -135,11 +142,11 @@ static void skip_malformed(struct json_stream *stream, size_t indent)
         stream->state = STREAM_AFTER_COMMA;
 }
 
-/* How far the start is from its line's, as far as the window shows. */
+/* The spaces before the start, as far as the window shows. */
 static size_t indent_of_start(const struct json_stream *stream)
 {
     size_t indent = 0;
-    while (indent < stream->start && stream->window.bytes[stream->start - indent - 1] != '\n')
+    while (indent < stream->start && isblank((unsigned char)stream->window.bytes[stream->start - indent - 1]))
         indent++;
     return indent;
 }
@@ -171,6 +178,7 @@ static struct doc *read_whole_line(struct json_stream *stream, struct arena *are
 static struct doc *read_measured(struct json_stream *stream, struct arena *arena, struct error *error)
 {
     size_t indent = indent_of_start(stream);
+    bool opened = byte_at(stream, 0) == '{' || byte_at(stream, 0) == '[';
     size_t length = measure_value(stream);
     size_t after = skip_spaces(stream, length);
     int follower = byte_at(stream, after);
@@ -182,7 +190,10 @@ static struct doc *read_measured(struct json_stream *stream, struct arena *arena
     if (bounded && length <= unused_part(stream).length)
         record = json_parse(arena, json, error);
     else
-        error_format(error, "not valid JSON: %s", length ? "text follows the value" : "it is cut off or malformed");
+        error_format(error, "not valid JSON: %s",
+                     !opened  ? "a record starts with \"{\""
+                     : length ? "text follows the value"
+                              : "it is cut off or malformed");
     if (record || (bounded && in_array))
         advance(stream, length);
     else

@@ -29,6 +29,12 @@ static struct text stem_of(const char *file)
     return (struct text){0};
 }
 
+bool baseline_is_script(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    return ending && strcasecmp(ending, ".lua") == 0;
+}
+
 const char *baseline_find(struct arena *arena, const char *connector_folder, const char *name, struct error *error)
 {
     const char *folder = arena_format(arena, "%s/mappings", connector_folder);

@@ -7,6 +7,9 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 
+/* Whether the path ends with .lua, in any case. */
+bool baseline_is_script(const char *path);
+
 /* The file of "order.read" (the newest) or "order.read@2" in a connector's folder; NULL, with the reason, if none. */
 const char *baseline_find(struct arena *arena, const char *connector_folder, const char *name, struct error *error);
 

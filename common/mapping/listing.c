@@ -20,9 +20,9 @@ struct listing listing_load(struct loader *loader, const char *reference)
     struct listing listing = {.settings = doc_object(&loader->arena, 0)};
     struct error error;
     const char *path = baseline_resolve(&loader->arena, NULL, reference, &error);
-    if (path && text_ends_with(text_of(path), ".lua"))
+    if (path && baseline_is_script(path))
         error_format(&error, "%s is a script, which has no rules", path);
-    if (!path || text_ends_with(text_of(path), ".lua")) {
+    if (!path || baseline_is_script(path)) {
         loader_problem(loader, NULL, "%s", error.message);
         return listing;
     }

@@ -70,7 +70,7 @@ const struct mapping *mapping_load(struct loader *loader, const char *path, cons
     loader->problems.count = 0;
     struct mapping *mapping = ARENA_NEW(&loader->arena, struct mapping);
     mapping->path = arena_string(&loader->arena, text_of(path));
-    bool loaded = (text_ends_with(text_of(path), ".lua") ? load_script : load_rules)(loader, mapping, path, named_by);
+    bool loaded = (baseline_is_script(path) ? load_script : load_rules)(loader, mapping, path, named_by);
     __typeof__(loader->problems) found = loader->problems;
     loader->problems = earlier;
     LIST_EACH (problem, &found)

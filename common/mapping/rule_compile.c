@@ -1,4 +1,5 @@
 #include "common/base/file.h"
+#include "common/doc/json.h"
 #include "common/mapping/rule.h"
 #include "common/tables/decision.h"
 #include "common/tables/lookup.h"
@@ -74,6 +75,30 @@ static bool find_needs(const struct rule *rule, int iterator, unsigned *needs)
     return found;
 }
 
+/* In `source: $0, target: lines[$0].number` the source has no array, so the one that earlier rules wrote serves. */
+static void iterate_target(struct loader *loader, struct rule *rule)
+{
+    struct buffer spelling = {0};
+    buffer_append_string(&spelling, "targetdoc");
+    LIST_EACH (step, &rule->written->path->steps) {
+        unsigned needs = 0;
+        if (step->iterates || step->position) {
+            path_write_step(&spelling, step);
+        } else {
+            buffer_append_byte(&spelling, '[');
+            json_write_string(&spelling, step->key);
+            buffer_append_byte(&spelling, ']');
+        }
+        if (!step->iterates || !(rule->ranges.iterators & 1U << step->iterator) ||
+            find_needs(rule, step->iterator, &needs))
+            continue;
+        struct node array = *place_of(rule, "target");
+        array.text = arena_copy(&loader->arena, buffer_text(&spelling));
+        formula_compile(loader, &array, &rule->ranges);
+    }
+    buffer_free(&spelling);
+}
+
 /* Adds a loop for the target's first iterator that is still without one, and can have one. */
 static bool add_loop(struct arena *arena, struct rule *rule, unsigned *looped)
 {
@@ -104,6 +129,7 @@ static void compile_loops(struct loader *loader, struct rule *rule)
         if (step->position > LAST_FIXED_POSITION)
             loader_problem(loader, place, "a position in a target can be at most %d", LAST_FIXED_POSITION);
     }
+    iterate_target(loader, rule);
     unsigned looped = 0;
     while (add_loop(&loader->arena, rule, &looped))
         continue;

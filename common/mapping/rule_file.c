@@ -187,7 +187,7 @@ static const char *baseline_path(struct loader *loader, const struct node *exten
                            : baseline_resolve(&loader->arena, extends->file, extends->text.bytes, &error);
     if (!path)
         loader_problem(loader, extends, "%s", error.message);
-    else if (text_ends_with(text_of(path), ".lua"))
+    else if (baseline_is_script(path))
         loader_problem(loader, extends, "%s is a script, which has no rules to extend", path);
     else if (depth == MOST_BASELINES)
         loader_problem(loader, extends, "\"extends\" makes a cycle: %s comes to extend itself", path);

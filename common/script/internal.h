@@ -54,7 +54,7 @@ void view_store(lua_State *lua, struct doc **slot);
 
 /*
  * A table that is assigned to a view stays a Lua value until its script ends, as it may still be filled. Until then a
- * stand-in takes its place, which settling turns into a doc, or abandoning into null.
+ * stand-in takes its place, which settling turns into a doc. After an error it is abandoned.
  */
 bool view_push_stand_in(lua_State *lua, const struct doc *doc);
 void view_settle(lua_State *lua);

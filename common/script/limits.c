@@ -15,7 +15,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { HOOK_INSTRUCTIONS = 1000, TICK_MS = 25, TICKS_BEFORE_JUMP = 3 };
+enum { HOOK_INSTRUCTIONS = 1000, TICK_MS = 25, TICKS_BEFORE_JUMP = 3, RECORD_COPIES = 8 };
+
+/* The heap is small and nearly all of it is the library, which each collection would visit again. */
+enum { COLLECT_AT_PERCENT = 400 };
 
 /* After passing a limit, a record's other rules get this little, so that their errors are reported too. */
 enum { GRACE_INSTRUCTIONS = 200000, GRACE_TICKS = 2 };
@@ -29,7 +32,7 @@ static size_t heap_bytes;
 
 static struct {
     int64_t instructions_left;
-    size_t arena_bytes_before;
+    size_t most_arena_bytes;
     size_t borrowed_bytes;
     const char *passed;
 } allowance;
@@ -90,7 +93,7 @@ void binding_spend(lua_State *lua, size_t instructions)
         stop(lua, too_many);
     if (ticks_left <= 0)
         stop(lua, too_long);
-    if (binding_scope()->arena->size + allowance.borrowed_bytes > allowance.arena_bytes_before + SANDBOX_MOST_BYTES)
+    if (binding_scope()->arena->size + allowance.borrowed_bytes > allowance.most_arena_bytes)
         stop(lua, too_large);
 }
 
@@ -134,13 +137,16 @@ lua_State *limits_new_state(void)
     if (!watched)
         start_watchdog();
     watched = true;
-    return lua_newstate(allocate, NULL);
+    lua_State *lua = lua_newstate(allocate, NULL);
+    lua_gc(lua, LUA_GCINC, COLLECT_AT_PERCENT, 0, 0);
+    return lua;
 }
 
 static void allow(lua_State *lua, const struct scope *scope, int64_t instructions, int ticks)
 {
     allowance.instructions_left = instructions;
-    allowance.arena_bytes_before = scope->arena->size;
+    /* The arena holds the record, and a large one needs room for its copies. */
+    allowance.most_arena_bytes = scope->arena->size * (scope->over_limit ? 1 : RECORD_COPIES) + SANDBOX_MOST_BYTES;
     ticks_left = ticks;
     if (lua)
         lua_sethook(lua, on_hook, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
@@ -257,7 +263,7 @@ void limits_open(lua_State *lua)
 {
     static const char *const endless[][2] = {{"string", "find"}, {"string", "match"}, {"string", "gmatch"},
                                              {"string", "gsub"}, {"string", "rep"},   {"table", "move"},
-                                             {"table", "sort"}};
+                                             {"table", "sort"},  {"table", "insert"}, {"table", "remove"}};
     for (size_t i = 0; i < COUNT_OF(endless); i++) {
         lua_getfield(lua, -1, endless[i][0]);
         lua_getfield(lua, -1, endless[i][1]);

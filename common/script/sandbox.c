@@ -1,5 +1,6 @@
 #include "common/script/sandbox.h"
 
+#include "common/functions/unicode.h"
 #include "common/script/internal.h"
 
 /* The numbers are references into the registry. */
@@ -95,6 +96,7 @@ static void describe_failure(lua_State *lua, struct error *error)
 {
     struct text message = text_of(lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : NULL);
     message = message.length ? text_shorten(message, sizeof error->message / 2) : TEXT("error() was given no text");
+    message.length = unicode_valid_length(message);
     const struct chunk *chunk = job.chunk;
     if (chunk && chunk->file) {
         bool placed = text_starts_with(message, FILE_NAME ":");

@@ -74,8 +74,11 @@ static bool is_word(const struct token *token)
     return token->kind == TOKEN_NAME || token->kind == TOKEN_KEYWORD;
 }
 
+/* Whether Lua takes it as it is. Its name for the library must mean a field here. */
 static bool is_lua_name(const struct token *word)
 {
+    if (text_is(word->text, "_library"))
+        return false;
     for (size_t i = 0; i < word->text.length; i++)
         if ((unsigned char)word->text.bytes[i] >= 0x80)
             return false;

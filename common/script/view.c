@@ -197,6 +197,12 @@ void view_store(lua_State *lua, struct doc **slot)
     lua_pop(lua, 1);
 }
 
+static void forget_stand_ins(void)
+{
+    stand_ins.items = NULL;
+    stand_ins.count = 0;
+}
+
 void view_settle(lua_State *lua)
 {
     LIST_EACH (stand_in, &stand_ins) {
@@ -205,16 +211,36 @@ void view_settle(lua_State *lua)
         **stand_in = *binding_to_doc(lua, -1);
         lua_pop(lua, 1);
     }
-    view_abandon();
+    forget_stand_ins();
+}
+
+/* Left as null, they would clear the target's fields where a half-mapped record is written. */
+static struct doc *without_stand_ins(const struct scope *scope, struct doc *doc)
+{
+    if (!doc || doc->owner != scope->mark)
+        return doc;
+    if (doc->kind == DOC_ARRAY) {
+        for (uint32_t i = 0; i < doc->length; i++)
+            doc->items[i] = without_stand_ins(scope, doc->items[i]);
+        return doc;
+    }
+    struct doc *kept = doc_object(scope->arena, doc->length);
+    kept->owner = scope->mark;
+    for (uint32_t i = 0; i < doc->length; i++)
+        if (!is_stand_in(doc->members[i].value))
+            doc_add(scope->arena, kept, doc->members[i].key, without_stand_ins(scope, doc->members[i].value));
+    return kept;
 }
 
 void view_abandon(void)
 {
+    struct scope *scope = binding_scope();
+    if (stand_ins.count)
+        scope->target = without_stand_ins(scope, scope->target);
     LIST_EACH (stand_in, &stand_ins)
         if (is_stand_in(*stand_in))
             **stand_in = *doc_null();
-    stand_ins.items = NULL;
-    stand_ins.count = 0;
+    forget_stand_ins();
 }
 
 void view_copy_item(lua_State *lua, int from, size_t index, struct doc *array)
@@ -248,11 +274,13 @@ static void assign_member(lua_State *lua, struct doc *object)
     if (!key_at(lua, 2, &key))
         luaL_error(lua, "a key must be text, not %s", convert_kind_name(lua, 2));
     bool removing = lua_isnil(lua, 3);
-    if (!doc_slot(object, key))
-        doc_add(arena, object, doc_text(binding_to_doc(lua, 2)), doc_null());
-    view_store(lua, doc_slot(object, key));
+    struct doc *value = doc_get(object, key);
+    key = value ? key : doc_text(binding_to_doc(lua, 2));
+    view_store(lua, &value);
     if (removing)
         doc_remove(object, key);
+    else
+        doc_set(arena, object, key, value);
 }
 
 static int view_assign(lua_State *lua)

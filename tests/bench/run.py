@@ -8,6 +8,7 @@ from pathlib import Path
 
 import against_limits
 import against_peers
+import mappings
 import functions
 from stage import Row, Stage, fresh_stage
 
@@ -17,6 +18,8 @@ WORKLOADS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "single": against_peers.single,
     "map": against_peers.map_file,
     "functions": functions.each_function,
+    "map-forms": mappings.forms,
+    "map-payloads": mappings.payloads,
     "unchanged": against_limits.unchanged,
     "link-size": against_limits.link_size,
     "slow-target": against_limits.slow_target,

@@ -33,7 +33,8 @@ def test_every_form_gives_the_same_records(copy, text):
 
 
 @pytest.mark.parametrize(
-    "bad", ['{"n": 2', '{"n":', '{"n": 2,', '{"n": "2', '{"n": 2}}', '{"n": 2} x', "{n: 2}", "{", "oops", "7", "null", "}"]
+    "bad",
+    ['{"n": 2', '{"n":', '{"n": 2,', '{"n": "2', '{"n": 2}}', '{"n": 2} x', "{n: 2}", "{", "oops", "7", "null", "}"],
 )
 def test_a_malformed_line_is_only_that_records_error(copy, bad):
     result = copy("\n".join([LINES[0], bad, *LINES[1:]]) + "\n", status=1)

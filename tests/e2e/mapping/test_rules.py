@@ -63,6 +63,8 @@ MAPPINGS = {
     "two colons in one expression step together": (
         [rule("a:p * a:q", "x:t")], '{"a":[{"p":2,"q":3}]}', '{"x":[{"t":6}]}'),
     "a position as a value": ([rule("a[$0] .. $0", "x[$0]")], '{"a":["p","q"]}', '{"x":["p1","q2"]}'),
+    "a position alone numbers what earlier rules wrote": (
+        [rule("a:k", "x:k"), rule("$0", "x[$0].n")], '{"a":[{"k":7},{}]}', '{"x":[{"k":7,"n":1},{"n":2}]}'),
     "a null array and an absent one": (
         [rule("a[$0].k", "x[$0].k", default=1), rule("b[$0].k", "y[$0].k", default=1)], '{"a":null}', '{"x":null}'),
     "the longest of parallel arrays": (
@@ -105,7 +107,7 @@ BAD_RULES = [
     (rule("a", "x[0]"), "positions count from 1"),
     (rule("a[$0]"), "must be in the target too"),
     (rule("a[$0]", "x[$1]"), "must be in the source too"),
-    (rule("$0", "x[$0]"), "needs an array of its own"),
+    (rule("a[$0].b[$0]", "x[$0]"), "needs an array of its own"),
     (rule("a != b"), "is written ~="),
     (rule("First Name"), '["like this"]'),
     (rule("a, b"), "one value"),
@@ -197,6 +199,13 @@ def test_lua_cut_short_by_a_yaml_comment_is_explained(syncline, line):
     assert "starts a YAML comment" in syncline("map", "m.yaml", status=2).stderr
 
 
+def test_a_record_with_very_many_items_stays_below_the_limits(run_rules):
+    item = "{" + ",".join(f'"field{n}":{n}' for n in range(20)) + "}"
+    rules = [rule(f"a[$0].field{n} or 0", f"x[$0].f{n}") for n in range(5)]
+    (target,) = run_rules(rules, '{"a":[' + ",".join([item] * 30000) + "]}").rows
+    assert target == {"x": [{f"f{n}": n for n in range(5)}] * 30000}
+
+
 def test_a_decide_table_iterates(syncline, run_rules):
     syncline.write("t.csv", "country,lines[$0].grams,box\nNL,<500,letter\n,,parcel\n")
     result = run_rules([{"decide": "t.csv", "target": "boxes[$0]"}], '{"country":"NL","lines":[{"grams":9},{}]}')
@@ -214,7 +223,9 @@ def test_an_expression_worked_out_in_c_gives_what_lua_gives(run_rules, source):
 
     def value():
         digits = chance.choice([f"{chance.uniform(-999, 999):.2f}", str(chance.randrange(10 ** chance.randrange(21)))])
-        odd = chance.choice(["null", "true", "[1,2]", "{}", '"é\\n"', '""', "-0", "0", "1e3", "1e400", '" 7"', '"0x10"'])
+        odd = chance.choice(
+            ["null", "true", "[1,2]", "{}", '"é\\n"', '""', "-0", "0", "1e3", "1e400", '" 7"', '"0x10"']
+        )
         return chance.choice([digits, digits, f'"{digits}"', odd])
 
     records = [f'{{"a":{value()},"b":{value()}}}' for _ in range(3000)]

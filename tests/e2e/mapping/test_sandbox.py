@@ -56,7 +56,9 @@ def test_nothing_outside_can_be_reached(run_script):
     names = "io os package require load loadfile dofile debug coroutine print collectgarbage rawset _G"
     names += " getmetatable setmetatable"
     fields = ", ".join(f"{name} = type({name})" for name in names.split())
-    assert run_script(f"return function() return {{ {fields} }} end", "{}").rows == [dict.fromkeys(names.split(), "nil")]
+    assert run_script(f"return function() return {{ {fields} }} end", "{}").rows == [
+        dict.fromkeys(names.split(), "nil")
+    ]
 
 
 def test_no_variable_outlives_its_record(run_script, run_rules):
@@ -123,5 +125,6 @@ def test_a_bad_script_is_refused_at_load(run_script, code, cause):
     assert cause in run_script(code, status=2).stderr
 
 
-def test_a_script_saved_on_windows_runs(run_script):
-    assert run_script("\ufeffreturn function()\r\n  return { a = 1 }\r\nend\r\n", "{}").rows == [{"a": 1}]
+def test_a_script_saved_on_windows_runs(syncline):
+    syncline.write("M.LUA", "\ufeffreturn function()\r\n  return { a = 1 }\r\nend\r\n")
+    assert syncline("map", "M.LUA", stdin="{}").rows == [{"a": 1}]

@@ -14,7 +14,9 @@ from harness.program import PROGRAM, ROOT
 @pytest.fixture
 def baselines(syncline):
     """A local connector with three versions of a baseline."""
-    first = "pre: sourcedoc.by = 'base'\nmappings:\n  - { source: a, target: a }\n  - { source: 'x:k', target: 'y:k' }\n"
+    first = (
+        "pre: sourcedoc.by = 'base'\nmappings:\n  - { source: a, target: a }\n  - { source: 'x:k', target: 'y:k' }\n"
+    )
     syncline.write("crm/mappings/order.read.yaml", first + "  - { source: b, target: b }\n")
     syncline.write("crm/mappings/order.read@2.yaml", "mappings: [{ target: version, default: 2 }]")
     syncline.write("crm/mappings/order.read@10.yaml", "mappings: [{ target: version, default: 10 }]")
@@ -110,7 +112,10 @@ def test_a_secret_setting_stays_out_of_errors_and_explanations(run_rules):
 
 
 def test_explain_gives_a_row_for_each_turn_of_a_rule(run_rules):
-    rules = [{"source": "a[$0].p * n", "target": "x[$0]", "type": "string"}, {"source": "b", "target": "b", "missing": 0}]
+    rules = [
+        {"source": "a[$0].p * n", "target": "x[$0]", "type": "string"},
+        {"source": "b", "target": "b", "missing": 0},
+    ]
     *steps, target = run_rules(rules, '{"a":[{"p":2},{"p":3}],"n":5}', flags=["--explain", "--json"]).rows
     assert [(step["target"], step["fields"], step.get("read"), step["written"]) for step in steps] == [
         ("x[1]", {"p": 2, "n": 5}, 10, "10"),
