@@ -125,7 +125,7 @@ void bus_close(struct bus *bus)
     free(bus);
 }
 
-void kafka_note_outage(struct bus *bus)
+void bus_report_silence(struct bus *bus)
 {
     if (bus->failing_since_ms)
         return;
@@ -183,7 +183,7 @@ static void take_events(struct bus *bus, rd_kafka_queue_t *queue)
         else if (rd_kafka_event_error_is_fatal(event))
             kafka_break(bus, "write to", "any topic", rd_kafka_event_error_string(event));
         else if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
-            kafka_note_outage(bus);
+            bus_report_silence(bus);
         else
             remember_cause(bus, rd_kafka_event_error_string(event));
     }

@@ -23,17 +23,20 @@ struct topic {
 struct bus *bus_open(const struct properties *properties, struct error *error);
 void bus_close(struct bus *bus);
 
-/* The topic of that name, which bus_prepare() creates with so many partitions if it is missing. */
-struct topic *bus_topic(struct bus *bus, const char *name, int partition_count);
-
-/* Creates missing topics, and learns the partitions and ends of all. It blocks for some seconds at most. */
-bool bus_prepare(struct bus *bus);
+/*
+ * Takes topics that have only a name and a number of partitions, and that outlive the bus. Creates those that are
+ * missing, and fills in the rest. It blocks for some seconds at most, and may be called again after a failure.
+ */
+bool bus_prepare(struct bus *bus, struct topic *const *topics, size_t count);
 
 /* Takes in receipts and news of the connection. Call it on every turn of the loop. */
 void bus_step(struct bus *bus);
 
 /* For how long no broker has answered; 0 while one does. The start and the end of an outage are logged. */
 int64_t bus_outage_ms(const struct bus *bus);
+
+/* Logs an outage that has not been logged: a broker that neither answers nor refuses gives no sign by itself. */
+void bus_report_silence(struct bus *bus);
 
 /* Whether something has failed for good, which has been logged. The process must then end, and has lost nothing. */
 bool bus_is_broken(const struct bus *bus);

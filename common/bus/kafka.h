@@ -18,7 +18,7 @@ struct bus {
     rd_kafka_queue_t *consumer_events;
     int wake_descriptor;
     struct watch *wake_watch;
-    LIST_OF(struct topic *) topics;
+    LIST_OF(struct topic *const) topics;
     struct error cause; /* of the last failure to reach a broker */
     int64_t failing_since_ms;
     int64_t next_probe_ms;
@@ -28,6 +28,5 @@ struct bus {
 /* Makes the queue wake the event loop when it stops being empty. */
 void kafka_wake_on(struct bus *bus, rd_kafka_queue_t *queue);
 
-void kafka_note_outage(struct bus *bus);
 void kafka_note_contact(struct bus *bus);
 void kafka_break(struct bus *bus, const char *action, const char *topic, const char *cause);

@@ -7,18 +7,6 @@
 
 enum { CONTACT_WAIT_MS = 1000, ANSWER_WAIT_MS = 5000, RETRY_WAIT_US = 10000, BROKER_DEFAULT = -1 };
 
-struct topic *bus_topic(struct bus *bus, const char *name, int partition_count)
-{
-    LIST_EACH (known, &bus->topics)
-        if (strcmp((*known)->name, name) == 0)
-            return *known;
-    struct topic *topic = ARENA_NEW(&bus->arena, struct topic);
-    *topic = (struct topic){
-        .name = arena_string(&bus->arena, text_of(name)), .partition_count = partition_count, .bus = bus};
-    *LIST_ADD(&bus->arena, &bus->topics) = topic;
-    return topic;
-}
-
 /* The number of partitions; 0 if the topic is missing or has no leader yet. */
 static int count_partitions(const struct rd_kafka_metadata *metadata, const char *name)
 {
@@ -93,13 +81,16 @@ static bool learn_ends(struct bus *bus, struct topic *topic)
     if (learnt) {
         rd_kafka_topic_conf_t *config = rd_kafka_default_topic_conf_dup(bus->producer);
         rd_kafka_topic_conf_set_opaque(config, topic);
+        topic->bus = bus;
         topic->handle = rd_kafka_topic_new(bus->producer, topic->name, config);
     }
     return learnt;
 }
 
-bool bus_prepare(struct bus *bus)
+bool bus_prepare(struct bus *bus, struct topic *const *topics, size_t count)
 {
+    bus->topics.items = topics;
+    bus->topics.count = count;
     for (int64_t deadline_ms = clock_steady_ms() + ANSWER_WAIT_MS; !bus->broken && clock_steady_ms() < deadline_ms;
          usleep(RETRY_WAIT_US)) {
         const struct rd_kafka_metadata *metadata = NULL;

@@ -150,3 +150,12 @@ void moment_write(struct buffer *out, int64_t moment_us)
         put_field(out, '.', reading.microsecond / 1000, 3);
     buffer_append_byte(out, 'Z');
 }
+
+struct text moment_text(struct arena *arena, int64_t moment_us)
+{
+    struct buffer written = {0};
+    moment_write(&written, moment_us);
+    struct text text = arena_copy(arena, buffer_text(&written));
+    buffer_free(&written);
+    return text;
+}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/base/arena.h"
 #include "common/base/buffer.h"
 #include "common/calendar/zone.h"
 
@@ -22,6 +23,9 @@ bool moment_parse(struct text text, const struct zone *zone, int64_t *moment_us,
 
 /* Appends RFC 3339 with Z. A fraction of a second, if there is one, has three or six digits. */
 void moment_write(struct buffer *out, int64_t moment_us);
+
+/* The same in an arena. */
+struct text moment_text(struct arena *arena, int64_t moment_us);
 
 /* How a system spells its times. The zero value is RFC 3339 in UTC. */
 struct moment_format {

@@ -258,16 +258,22 @@ static struct doc *exchange(struct redis *redis, struct arena *arena, struct tex
     return reply;
 }
 
-struct doc *redis_ask(struct redis *redis, struct arena *arena, const char *format, ...)
+static struct doc *ask(struct redis *redis, struct arena *arena, const char *format, va_list *arguments)
 {
     close_fields(redis);
-    va_list arguments;
-    va_start(arguments, format);
-    add_formatted_words(redis, &redis->command, format, &arguments);
-    va_end(arguments);
+    add_formatted_words(redis, &redis->command, format, arguments);
     buffer_clear(&redis->word);
     move_command(&redis->command, &redis->word);
     return exchange(redis, arena, buffer_text(&redis->word));
+}
+
+struct doc *redis_ask(struct redis *redis, struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct doc *reply = ask(redis, arena, format, &arguments);
+    va_end(arguments);
+    return reply;
 }
 
 bool redis_flush(struct redis *redis)
@@ -283,6 +289,36 @@ int64_t redis_integer(const struct doc *reply)
 {
     int64_t value = 0;
     return text_to_integer(doc_text(reply), &value) ? value : 0;
+}
+
+bool redis_walk(struct redis *redis, const char *key,
+                void (*visit)(void *context, struct arena *arena, struct text field, struct text value), void *context)
+{
+    struct arena arena = {0};
+    const struct doc *reply = NULL;
+    int64_t cursor = 0;
+    do {
+        arena_reset(&arena);
+        reply = redis_ask(redis, &arena, "HSCAN @%s %d COUNT 1000", key, cursor);
+        cursor = redis_integer(doc_at(reply, 0));
+        const struct doc *pairs = doc_at(reply, 1);
+        for (size_t i = 0; doc_at(pairs, i + 1); i += 2)
+            visit(context, &arena, doc_text(pairs->items[i]), doc_text(pairs->items[i + 1]));
+    } while (cursor);
+    arena_free(&arena);
+    return reply;
+}
+
+int64_t redis_ask_integer(struct redis *redis, const char *format, ...)
+{
+    struct arena scratch = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const struct doc *reply = ask(redis, &scratch, format, &arguments);
+    va_end(arguments);
+    int64_t value = reply ? redis_integer(reply) : -1;
+    arena_free(&scratch);
+    return value;
 }
 
 int64_t redis_time_us(struct redis *redis)

@@ -25,6 +25,13 @@ void redis_close(struct redis *redis);
 /* The reply in the arena, where nil is DOC_NULL and any bytes are a DOC_STRING. NULL if there is none. */
 struct doc *redis_ask(struct redis *redis, struct arena *arena, const char *format, ...);
 
+/* For a question whose answer is a count: nil gives 0, and no answer -1. */
+int64_t redis_ask_integer(struct redis *redis, const char *format, ...);
+
+/* Visits every field of the hash at the prefixed key, a batch at a time. False if Redis failed on the way. */
+bool redis_walk(struct redis *redis, const char *key,
+                void (*visit)(void *context, struct arena *arena, struct text field, struct text value), void *context);
+
 /* A reply, or an item of one, as a number; 0 if it is not one. */
 int64_t redis_integer(const struct doc *reply);
 

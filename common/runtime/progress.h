@@ -1,0 +1,22 @@
+/*
+ * Whether work is left, as told by Redis alone, so the answer covers all processes. Each stage is asked about before
+ * the next, and stores its progress behind what it handed on, so no record slips between two questions. Without an
+ * answer from Redis, work is taken to be left.
+ */
+#pragma once
+
+#include "common/runtime/runtime.h"
+
+/* Whether transform has nothing left for the route, and no scan of its source is under way or asked for. */
+bool progress_is_mapped(struct runtime *runtime, const struct ledger *ledger);
+
+/* Messages that transform, or share, has not finished; -1 if Redis does not answer. */
+int64_t progress_unmapped(struct runtime *runtime, const struct ledger *ledger);
+int64_t progress_unwritten(struct runtime *runtime, const struct ledger *ledger);
+
+/* Whether share has nothing left for the route, once transform has not. */
+bool progress_is_written(struct runtime *runtime, const struct ledger *ledger);
+
+/* The bookmarks that these services keep. Transform's is the ledger's name. */
+#define COLLECT_BOOKMARK "collect"
+#define SHARE_BOOKMARK "share"

@@ -1,0 +1,108 @@
+/*
+ * A process that runs some services on one event loop.
+ *
+ * Callbacks only record what happened. After every turn of the loop each service takes a step, in which it does all
+ * that it can do without waiting; then the writes that it queued go to Redis in one transaction. A turn comes at least
+ * every tick, so a step that found Redis unreachable just leaves its work for a later one.
+ */
+#pragma once
+
+#include "common/api/api.h"
+#include "common/loop/listener.h"
+#include "common/runtime/servers.h"
+#include "common/state/ledger.h"
+
+struct runtime;
+
+struct service {
+    const char *name;
+    void *(*start)(struct runtime *runtime);
+    void (*step)(void *state);
+    bool (*is_busy)(const void *state); /* whether a clean stop must wait for it */
+    void (*close)(void *state);
+    bool (*visit)(void *state, struct visit *visit); /* optional; says whether it took the request */
+};
+
+struct run_plan {
+    const struct service *const *services; /* ends with NULL */
+    const struct flow *flow;               /* only this one, or NULL */
+    const struct datatype *only;           /* only as this source, or for share this target; or NULL */
+    const char *listen;                    /* or NULL */
+    bool once;                             /* for `sync`: scan only when asked, and give up on what stays down */
+};
+
+/* A type that some flow reads. */
+struct source {
+    const struct datatype *datatype;
+    struct topic *topic;
+    struct topic *rereads;            /* NULL without a webhook */
+    struct shelf *unread;             /* collect's */
+    LIST_OF(struct ledger *) ledgers; /* of the routes in the plan */
+};
+
+/* A type that some flow writes. */
+struct target {
+    const struct datatype *datatype;
+    struct topic *topic;
+    LIST_OF(struct ledger *) ledgers; /* of all its routes, since its topic mixes them */
+    bool planned;
+};
+
+struct runtime {
+    struct arena arena;
+    const struct workspace *workspace;
+    struct run_plan plan;
+    struct servers servers;
+    struct redis *redis;
+    struct bus *bus;
+    LIST_OF(struct source) sources;
+    LIST_OF(struct target) targets;
+    LIST_OF(struct topic *) topics;
+    int64_t now_ms; /* steady, as of this turn */
+    int64_t bell;   /* see store_ring() */
+    bool stopping;
+    bool failed; /* for good; it has been logged */
+
+    struct api **apis; /* one for each system, opened when first needed */
+    struct listener *listener;
+    struct timer *timer;
+    int64_t stopped_ms;
+    int64_t next_tick_ms;
+    int64_t next_post_ms;
+    void **states; /* one for each service */
+};
+
+/*
+ * Waits for the servers, makes the topics and starts the services. After a failure, which is logged, or a signal, the
+ * runtime must still be closed.
+ */
+bool runtime_open(struct runtime *runtime, const struct workspace *workspace, const struct run_plan *plan);
+
+/* Runs one turn. False once a signal or a failure ends the run. */
+bool runtime_turn(struct runtime *runtime);
+
+/* Lets calls under way finish, unless a second signal comes, and stores what they did. False if the run failed. */
+bool runtime_close(struct runtime *runtime);
+
+/* Makes the next turn come no later than this. */
+void runtime_wake_within(struct runtime *runtime, int64_t delay_ms);
+
+/* Rings the bell, and hears it on the next turn. */
+void runtime_ring(struct runtime *runtime);
+
+/* Whether `--only` lets a service work on the type. */
+bool runtime_serves(const struct runtime *runtime, const struct datatype *datatype);
+
+/* Whether Kafka's receipts are worth waiting for. */
+bool runtime_can_send(const struct runtime *runtime);
+
+struct api *runtime_api(struct runtime *runtime, const struct system *system);
+struct source *runtime_source(const struct runtime *runtime, const char *type);
+struct target *runtime_target(const struct runtime *runtime, const char *type);
+struct topic *runtime_model_topic(struct runtime *runtime, const struct flow *flow);
+
+/* Lists the sources, targets and topics. For runtime_open(), and for commands that only look at the state. */
+void runtime_lay_out(struct runtime *runtime);
+
+/* Notices a Kafka or a Redis that has lost what the other remembers. False if either does not answer. */
+bool runtime_reconcile(struct runtime *runtime);

@@ -1,0 +1,68 @@
+#include "common/state/scans.h"
+
+#include "common/base/memory.h"
+#include "common/state/store.h"
+
+enum { REQUEST_MEMBERS = 3 };
+
+static const struct {
+    const char *name;
+    size_t offset;
+} numbers[] = {
+    {"asked", offsetof(struct scans, asked)},
+    {"full_asked", offsetof(struct scans, full_asked)},
+    {"distrust_before_us", offsetof(struct scans, distrust_before_us)},
+    {"served", offsetof(struct scans, served)},
+    {"cursor_us", offsetof(struct scans, cursor_us)},
+    {"last_full_us", offsetof(struct scans, last_full_us)},
+    {"last_end_us", offsetof(struct scans, last_end_us)},
+    {"running", offsetof(struct scans, running)},
+    {"since_us", offsetof(struct scans, since_us)},
+    {"started_us", offsetof(struct scans, times.started_us)},
+    {"server_started_us", offsetof(struct scans, times.server_started_us)},
+    {"newest_updated_us", offsetof(struct scans, times.newest_updated_us)},
+    {"page_count", offsetof(struct scans, page_count)},
+    {"record_count", offsetof(struct scans, record_count)},
+};
+
+/* KEYS: scans, store. ARGV: the wish. */
+static const char ask_script[] =
+    "local number, time = redis.call('HINCRBY', KEYS[1], 'asked', 1), redis.call('TIME')\n"
+    "if ARGV[1] >= '1' then redis.call('HSET', KEYS[1], 'full_asked', number) end\n"
+    "if ARGV[1] == '2' then\n"
+    "  redis.call('HSET', KEYS[1], 'distrust_before_us', string.format('%d%06d', time[1], time[2]))\n"
+    "end\n"
+    "redis.call('HINCRBY', KEYS[2], 'bell', 1)\n"
+    "return number";
+
+bool scans_load(struct redis *redis, struct arena *arena, const char *type, struct scans *scans)
+{
+    struct text names[COUNT_OF(numbers)];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        names[i] = text_of(numbers[i].name);
+    const struct doc *values =
+        redis_ask(redis, arena, "HMGET @scans:%s failure resume %*", type, names, COUNT_OF(names));
+    scans->failure = doc_text(doc_at(values, 0));
+    scans->resume = doc_text(doc_at(values, 1));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        *(int64_t *)((char *)scans + numbers[i].offset) = redis_integer(doc_at(values, 2 + i));
+    return values;
+}
+
+void scans_store(struct redis *redis, const char *type, const struct scans *scans)
+{
+    struct arena scratch = {0};
+    const char *key = arena_format(&scratch, "scans:%s", type);
+    redis_set_field(redis, key, TEXT("failure"), scans->failure);
+    redis_set_field(redis, key, TEXT("resume"), scans->resume);
+    for (size_t i = REQUEST_MEMBERS; i < COUNT_OF(numbers); i++) {
+        int64_t value = *(const int64_t *)((const char *)scans + numbers[i].offset);
+        redis_set_field(redis, key, text_of(numbers[i].name), doc_text(doc_integer(&scratch, value)));
+    }
+    arena_free(&scratch);
+}
+
+int64_t scans_ask(struct redis *redis, const char *type, enum scan_wish wish)
+{
+    return redis_ask_integer(redis, "EVAL %s 2 @scans:%s @store %d", ask_script, type, (int64_t)wish);
+}

@@ -1,0 +1,44 @@
+/* Whether a read of a record is news. */
+#pragma once
+
+#include "common/state/seen.h"
+
+enum read_by {
+    READ_BY_LIST,
+    READ_BY_DELETED_LIST,
+    READ_BY_GET,
+};
+
+/* One record as one request gave it. */
+struct reading {
+    enum read_by by;
+    struct text json; /* padded for parsing; empty if `get` says that it is gone */
+    struct text id;
+    bool numeric_id;
+    bool deleted;
+    bool prompted; /* by a webhook */
+    uint64_t hash;
+    int64_t version;
+    int64_t run;
+    int64_t updated_ms;
+};
+
+enum novelty {
+    NOVELTY_NONE,
+    NOVELTY_CHANGED,
+    NOVELTY_DOUBTFUL, /* it may come from an index that lags; `get` will tell */
+};
+
+struct source_traits {
+    bool has_get;
+    int64_t overlap_us; /* how long a list may lag */
+    int64_t distrust_before_us;
+};
+
+/* Whether the hash alone shows that there is no news, which spares parsing the rest of the record. */
+bool novelty_is_ruled_out(const struct reading *reading, const struct seen *seen, const struct source_traits *traits);
+
+enum novelty novelty_of(const struct reading *reading, const struct seen *seen, const struct source_traits *traits);
+
+/* What is to be remembered once the reading is published. */
+struct seen novelty_remembered(const struct reading *reading, const struct seen *before);

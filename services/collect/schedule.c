@@ -1,0 +1,16 @@
+#include "services/collect/schedule.h"
+
+#include <sys/param.h>
+
+int64_t schedule_next_us(const struct source *source, int64_t last_us, int64_t now_us, bool taking_over)
+{
+    int64_t next_us = INT64_MAX;
+    LIST_EACH (ledger, &source->ledgers) {
+        const struct side *side = (*ledger)->route->from;
+        if (side->cron_text)
+            next_us = MIN(next_us, cron_next_us(&side->cron, side->zone, last_us ? last_us : now_us));
+        else
+            next_us = MIN(next_us, taking_over ? now_us : last_us + side->every_ms * 1000);
+    }
+    return next_us;
+}

@@ -1,0 +1,168 @@
+#include "services/share/dispatch.h"
+
+#include "common/flow/fields.h"
+#include "common/runtime/progress.h"
+#include "services/share/matcher.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/random.h>
+
+enum { LONGEST_BATCH_WAIT_MS = 3000, LONGEST_QUIET_CHECK_WAIT_MS = 40 };
+
+/* A batch that is not full is worth sending only when no more records are on their way. */
+static bool may_send_partial_batch(struct lane *lane, const struct job *oldest)
+{
+    struct outlet *outlet = lane->outlet;
+    struct runtime *runtime = outlet->runtime;
+    int64_t waited_ms = runtime->now_ms - oldest->since_ms;
+    if (waited_ms >= LONGEST_BATCH_WAIT_MS || (outlet->is_full && !outlet->call_count && !lane->fresh.count))
+        return true;
+    if (runtime->now_ms >= lane->next_quiet_check_ms) {
+        bool expects_more = lane->fresh.count || outlet->is_full || matcher_is_working(lane->matcher);
+        if (!expects_more && progress_is_mapped(runtime, lane->ledger) && inbox_is_caught_up(outlet->inbox))
+            return true;
+        lane->next_quiet_check_ms = runtime->now_ms + MIN(1 + waited_ms / 2, LONGEST_QUIET_CHECK_WAIT_MS);
+    }
+    runtime_wake_within(runtime, lane->next_quiet_check_ms - runtime->now_ms);
+    return false;
+}
+
+/* One system call gives a secret, from which each key follows by a count. */
+static void draw_key(uint64_t key[2])
+{
+    static uint64_t state[3];
+    if (!state[2]++ && getentropy(state, 2 * sizeof *state) != 0)
+        abort();
+    struct text bytes = {(const char *)state, sizeof state};
+    key[0] = text_hash(bytes, 0) | 1;
+    key[1] = text_hash(bytes, 1);
+}
+
+static const char *as_uuid(struct arena *arena, const uint64_t key[2])
+{
+    return arena_format(arena, "%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-8%03" PRIx64 "-%012" PRIx64, key[0] >> 32, key[0] >> 16 & 0xFFFF, key[0] >> 4 & 0xFFF, key[1] >> 52, key[1] & 0xFFFFFFFFFFFF);
+}
+
+static void prepare_insert(struct job *job)
+{
+    const struct datatype *datatype = job->lane->outlet->datatype;
+    struct text json = job->parcel->envelope.record;
+    uint64_t hash = text_hash(json, 0);
+    if (!job->intent.key[0])
+        draw_key(job->intent.key);
+    job->intent.record_hash = job->in_doubt && job->intent.record_hash != hash ? 0 : hash;
+    job->intent.match_key = job->in_doubt ? job->intent.match_key : matcher_key_of(job);
+    job->write.key = datatype_insert_needs_key(datatype) ? as_uuid(&job->arena, job->intent.key) : NULL;
+    job->write.sent = doc_new(&job->arena, DOC_RAW, json);
+    struct doc *updatable = link_has_copy(&job->link) ? fields_without(&job->arena, job->record, job->lane->to, FIELD_INSERT_ONLY) : NULL;
+    job->write.sent = updatable ? updatable : job->write.sent;
+}
+
+/* Until the outcome is known, the target may hold either value of each field that is written, or nothing at all. */
+static void store_uncertainty(struct job *job)
+{
+    struct link link = job->link;
+    if (job->operation == OPERATION_DELETE) {
+        link.state = LINK_DELETING;
+        link.sent = TEXT("");
+    } else {
+        link.sent = fields_common(&job->arena, fields_hashes(&job->arena, job->record), link.sent);
+    }
+    links_put(job->lane->ledger->links, job_id(job), &link);
+}
+
+struct sending {
+    struct job **jobs;
+    size_t count;
+};
+
+/* Takes jobs out of the queue. One that this process may no longer write ends the taking. */
+static struct sending take_jobs(struct lane *lane, struct jobs *ready, size_t most)
+{
+    struct sending sending = {arena_allocate(&lane->outlet->scratch, most * sizeof(struct job *)), 0};
+    for (struct job *job; sending.count < most && (job = jobs_first(ready));) {
+        if (job_drop_if_lost(job) || (job->operation != OPERATION_DELETE && !job_record(job)))
+            continue;
+        if (!inbox_holds(lane->outlet->inbox, job->parcel->message.partition))
+            break;
+        job->write = (struct write){.id = job->link.target_id, .record = job->record, .sent = job->changes, .done = dispatch_take_result};
+        if (job->operation == OPERATION_INSERT)
+            prepare_insert(job);
+        job_move(job, NULL);
+        sending.jobs[sending.count++] = job;
+    }
+    return sending;
+}
+
+/* Makes durable what must be known after a crash, and keeps only the jobs for which that worked. */
+static void store_intents(struct lane *lane, struct sending *sending)
+{
+    struct arena *scratch = &lane->outlet->scratch;
+    struct text *ids = arena_allocate(scratch, sending->count * sizeof *ids);
+    struct link *intents = arena_allocate(scratch, sending->count * sizeof *intents);
+    size_t count = 0;
+    for (size_t i = 0; i < sending->count; i++) {
+        struct job *job = sending->jobs[i];
+        if (link_has_copy(&job->link)) {
+            store_uncertainty(job);
+            continue;
+        }
+        ids[count] = job_id(job);
+        intents[count++] = (struct link){.state = LINK_INTENT, .intent = job->intent, .stored = job->link.stored};
+    }
+    const bool *won = count ? links_claim(lane->ledger->links, scratch, ids, intents, count) : NULL;
+    bool stored = count ? won != NULL : redis_flush(lane->ledger->redis);
+    size_t kept = 0;
+    for (size_t i = 0; i < sending->count; i++) {
+        struct job *job = sending->jobs[i];
+        if (stored && (link_has_copy(&job->link) || *won++))
+            sending->jobs[kept++] = job;
+        else
+            job_restart(job, stored ? 0 : LONGEST_QUIET_CHECK_WAIT_MS);
+    }
+    sending->count = kept;
+}
+
+static void only_wake(void *context)
+{
+    (void)context;
+}
+
+static void dispatch_operation(struct lane *lane, enum operation operation)
+{
+    struct outlet *outlet = lane->outlet;
+    struct jobs *ready = &lane->ready[operation];
+    size_t size = datatype_batch_size(outlet->datatype, operation);
+    for (struct job *job; !size && (job = jobs_first(ready));)
+        job_hold(job, HELD_FAILED, QUEUE_BY_HAND, "no record of the target matches, and its connector has no \"insert\"");
+    if (!ready->count || !size)
+        return;
+    size_t wanted = ready->count >= size ? ready->count / size : may_send_partial_batch(lane, jobs_first(ready));
+    size_t turns = wanted ? api_take_turns(outlet->api, wanted, only_wake, NULL) : 0;
+    if (!turns)
+        return;
+    arena_reset(&outlet->scratch);
+    struct sending sending = take_jobs(lane, ready, turns * size);
+    store_intents(lane, &sending);
+    struct write **writes = arena_allocate(&outlet->scratch, sending.count * sizeof(struct write *));
+    for (size_t i = 0; i < sending.count; i++)
+        writes[i] = &sending.jobs[i]->write;
+    for (size_t first = 0; first < sending.count; first += size, turns--)
+        api_write(outlet->api, outlet->datatype, operation, writes + first, MIN(size, sending.count - first));
+    if (turns)
+        api_return_turns(outlet->api, turns);
+    if (sending.count && ready->count && ready->count < size)
+        runtime_wake_within(outlet->runtime, 1);
+}
+
+void dispatch_ready(struct lane *lane)
+{
+    if (redis_outage_ms(lane->ledger->redis))
+        return;
+    /* Deletes go first, because they may free a unique value that an update or insert needs. */
+    dispatch_operation(lane, OPERATION_DELETE);
+    dispatch_operation(lane, OPERATION_UPDATE);
+    dispatch_operation(lane, OPERATION_INSERT);
+}

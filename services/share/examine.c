@@ -1,0 +1,182 @@
+#include "services/share/examine.h"
+
+#include "common/doc/json.h"
+#include "common/flow/fields.h"
+#include "services/share/decision.h"
+#include "services/share/guard.h"
+#include "services/share/matcher.h"
+
+#include <sys/param.h>
+
+enum { EXAMINED_AT_ONCE = 2000 };
+
+void examine_unlink(struct job *job, enum link_state state)
+{
+    const struct links *links = job->lane->ledger->links;
+    links_remove(links, job_id(job), &job->link);
+    if (link_has_copy(&job->link))
+        matcher_forget_copy(job);
+    if (state != LINK_NONE)
+        links_put(links, job_id(job), &(struct link){.state = state, .version = job->parcel->envelope.version, .target_id = job->link.target_id});
+    job->in_doubt = false;
+}
+
+void examine_in_step(struct job *job, const struct doc *target_id)
+{
+    struct link link = {.state = LINK_MADE, .version = job->parcel->envelope.version, .target_id = (struct doc *)target_id, .sent = fields_hashes(&job->arena, job->record)};
+    links_put(job->lane->ledger->links, job_id(job), &link);
+    job->in_doubt = false;
+    job_finish(job);
+}
+
+void examine_missing_copy(struct job *job)
+{
+    if (job->link.state == LINK_DELETING) { /* so it was our own delete, and the record has come back since */
+        examine_unlink(job, LINK_DELETED);
+        job_restart(job, 0);
+        return;
+    }
+    const struct route *route = job->lane->ledger->route;
+    job_note(job, LEVEL_WARNING, arena_format(&job->arena, "its copy %.*s was deleted in %s by someone else, and is not made again until \"syncline resend %s %.*s\"",
+             TEXT_ARGUMENTS(datatype_id_text(&job->arena, job->link.target_id)), route->target_type, route->source_type, TEXT_ARGUMENTS(job_id(job))));
+    examine_unlink(job, LINK_GONE);
+    job_finish(job);
+}
+
+static void write_changes(struct job *job)
+{
+    const struct datatype *datatype = job->lane->outlet->datatype;
+    bool upserts = datatype->insert && datatype->insert->upsert;
+    if (!job->changes || (!datatype->update && !upserts && job->link.state == LINK_ADOPTED))
+        examine_in_step(job, job->link.target_id);
+    else if (datatype->update || upserts)
+        job_make_ready(job, datatype->update ? OPERATION_UPDATE : OPERATION_INSERT);
+    else
+        job_hold(job, HELD_FAILED, QUEUE_BY_HAND, arena_format(&job->arena, "%s changed, but the connector has no \"update\"; declare one, or mark what may change as insert_only under \"fields\"",
+                              fields_names(&job->arena, job->changes)));
+}
+
+static void on_copy_read(void *context, const struct found *found)
+{
+    struct job *job = context;
+    if (found->outcome == OUTCOME_DONE) {
+        job->changes = changes_after_read(&job->arena, job->lane->to, job->changes, found->records[0]);
+        write_changes(job);
+    } else if (found->outcome == OUTCOME_GONE) {
+        examine_missing_copy(job);
+    } else {
+        job_fail(job, found->outcome, found->reason);
+    }
+}
+
+void examine_copy(struct job *job)
+{
+    struct outlet *outlet = job->lane->outlet;
+    if (!job_record(job))
+        return;
+    job->changes = decide_changes(&job->arena, job->lane->to, &job->link, job->record);
+    if (!changes_need_read(job->lane->to, job->changes)) {
+        write_changes(job);
+        return;
+    }
+    job_move(job, NULL);
+    api_get(outlet->api, outlet->datatype, job->link.target_id, on_copy_read, job);
+}
+
+void examine_adopted(struct job *job, const struct doc *target_id, struct text sent)
+{
+    job->link = (struct link){.state = LINK_ADOPTED, .target_id = doc_copy(&job->arena, target_id), .sent = arena_copy(&job->arena, sent)};
+    job->in_doubt = false;
+    links_put(job->lane->ledger->links, job_id(job), &job->link);
+    examine_copy(job);
+}
+
+static void examine_unsettled(struct job *job)
+{
+    struct lane *lane = job->lane;
+    const struct route *route = lane->ledger->route;
+    job->in_doubt = job->has_reserved = true;
+    job->intent = job->link.intent;
+    if (job->parcel->envelope.change != CHANGE_DELETED && datatype_insert_is_repeatable(lane->outlet->datatype))
+        job_make_ready(job, OPERATION_INSERT);
+    else if (lane->matcher && job->intent.match_key)
+        matcher_ask(job);
+    else
+        job_hold(job, HELD_PENDING, QUEUE_BY_HAND, arena_format(&job->arena,
+                 "the insert may or may not have been done (%s), and %s cannot be searched for it; if it is there, link it with \"syncline links import\", and if not, run \"syncline resend %s %.*s\"",
+                 job->doubt ? job->doubt : "no answer was stored", route->target_type, route->source_type, TEXT_ARGUMENTS(job_id(job))));
+}
+
+static void examine_new(struct job *job)
+{
+    const struct lane *lane = job->lane;
+    if (lane->to->match.count)
+        matcher_ask(job);
+    else
+        guard_ask(job);
+}
+
+static void examine_delete(struct job *job)
+{
+    struct lane *lane = job->lane;
+    if (!route_deletes(lane->ledger->route)) {
+        job_finish(job);
+    } else if (job->parcel->shelf || job->link.state == LINK_DELETING) {
+        job_make_ready(job, OPERATION_DELETE);
+    } else {
+        lane->proposing_since_ms = lane->proposing_since_ms ? lane->proposing_since_ms : lane->outlet->runtime->now_ms;
+        job_hold(job, HELD_APPROVAL, QUEUE_PROPOSED, arena_format(&job->arena, "the delete is one of more than %lld; \"syncline approve %s\" lets them go ahead",
+                 (long long)lane->ledger->route->flow->deletes->approve_over, lane->ledger->subject.flow));
+    }
+}
+
+/* An intent that this job stored, for an insert that it knows was not sent. */
+static bool is_own_unused_intent(const struct job *job)
+{
+    return job->link.state == LINK_INTENT && !job->in_doubt && job->intent.key[0] && memcmp(job->link.intent.key, job->intent.key, sizeof job->intent.key) == 0;
+}
+
+static void examine(struct job *job, const struct link *link)
+{
+    job->link = *link;
+    if (link->stored.length) {
+        job->link.stored = arena_copy(&job->arena, link->stored);
+        job->link.sent = arena_copy(&job->arena, link->sent);
+        job->link.target_id = doc_copy(&job->arena, link->target_id);
+    }
+    if (is_own_unused_intent(job)) {
+        examine_unlink(job, LINK_NONE);
+        job->link = (struct link){0};
+    }
+    job->in_doubt = false;
+    job->has_reserved = job->has_reserved || (job->was_held && job->lane->matcher);
+    static void (*const next_steps[])(struct job *job) = {
+        [ACTION_NONE] = job_finish, [ACTION_INSERT] = examine_new, [ACTION_SETTLE] = examine_unsettled, [ACTION_COMPARE] = examine_copy, [ACTION_DELETE] = examine_delete,
+    };
+    next_steps[decide_action(&job->link, &job->parcel->envelope)](job);
+}
+
+void examine_fresh(struct lane *lane)
+{
+    size_t count = MIN(lane->fresh.count, EXAMINED_AT_ONCE);
+    if (!count)
+        return;
+    struct arena *scratch = &lane->outlet->scratch;
+    arena_reset(scratch);
+    struct job **jobs = arena_allocate(scratch, count * sizeof(struct job *));
+    struct text *ids = arena_allocate(scratch, count * sizeof *ids);
+    struct job *job = jobs_first(&lane->fresh);
+    for (size_t i = 0; i < count; i++, job = TAILQ_NEXT(job, neighbours)) {
+        jobs[i] = job;
+        ids[i] = job_id(job);
+    }
+    const bool *held = shelf_contains(lane->ledger->unwritten, scratch, ids, count);
+    const struct link *links = held ? links_get(lane->ledger->links, scratch, ids, count) : NULL;
+    for (size_t i = 0; links && i < count; i++) {
+        jobs[i]->was_held = held[i];
+        if (!job_drop_if_lost(jobs[i]))
+            examine(jobs[i], &links[i]);
+    }
+    if (links && lane->fresh.count)
+        runtime_wake_within(lane->outlet->runtime, 0);
+}

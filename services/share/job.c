@@ -1,0 +1,256 @@
+#include "services/share/job.h"
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/doc/json.h"
+#include "services/share/decision.h"
+#include "services/share/matcher.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+void jobs_init(struct jobs *jobs)
+{
+    TAILQ_INIT(&jobs->list);
+}
+
+static void unqueue(struct job *job)
+{
+    if (!job->queue) {
+        job->lane->outlet->call_count--;
+        return;
+    }
+    TAILQ_REMOVE(&job->queue->list, job, neighbours);
+    job->queue->count--;
+}
+
+static void enqueue(struct job *job, struct jobs *queue)
+{
+    job->queue = queue;
+    if (!queue) {
+        job->lane->outlet->call_count++;
+        return;
+    }
+    TAILQ_INSERT_TAIL(&queue->list, job, neighbours);
+    queue->count++;
+}
+
+void job_move(struct job *job, struct jobs *queue)
+{
+    unqueue(job);
+    enqueue(job, queue);
+}
+
+static void finish_parcel(struct outlet *outlet, struct parcel *parcel)
+{
+    outlet->job_bytes -= parcel->envelope.record.length;
+    inbox_finish(outlet->inbox, parcel);
+}
+
+static void forget_attempt(struct job *job)
+{
+    arena_free(&job->arena);
+    job->link = (struct link){0};
+    job->record = job->changes = NULL;
+    job->found_us = 0;
+    job->needs_full_list = false;
+}
+
+static void take_newer(struct job *job)
+{
+    finish_parcel(job->lane->outlet, job->parcel);
+    job->parcel = job->newer;
+    job->newer = NULL;
+    job->attempts = 0;
+}
+
+void job_restart(struct job *job, int64_t wait_ms)
+{
+    struct lane *lane = job->lane;
+    forget_attempt(job);
+    if (job->newer)
+        take_newer(job);
+    job_move(job, wait_ms ? &lane->resting : &lane->fresh);
+    job->since_ms = wait_ms ? clock_steady_ms() + wait_ms : 0;
+    if (wait_ms)
+        lane->next_rested_ms = lane->resting.count == 1 ? job->since_ms : MIN(lane->next_rested_ms, job->since_ms);
+    runtime_wake_within(lane->outlet->runtime, wait_ms);
+}
+
+static void fold(struct job *job, struct parcel *parcel)
+{
+    struct outlet *outlet = job->lane->outlet;
+    const struct parcel *newest = job->newer ? job->newer : job->parcel;
+    if (!inbox_has_lost(newest) && !change_supersedes(&parcel->envelope, parcel->shelf, &newest->envelope)) {
+        finish_parcel(outlet, parcel);
+        return;
+    }
+    if (job->newer)
+        finish_parcel(outlet, job->newer);
+    job->newer = parcel;
+    if (job->queue)
+        job_restart(job, 0);
+}
+
+void job_accept(struct lane *lane, struct parcel *parcel)
+{
+    struct text id = parcel->envelope.id;
+    struct job *job = table_get(&lane->jobs, id);
+    lane->outlet->job_bytes += parcel->envelope.record.length;
+    if (job) {
+        fold(job, parcel);
+        return;
+    }
+    job = memory_allocate(sizeof *job + id.length);
+    *job = (struct job){.lane = lane, .parcel = parcel, .id_length = id.length};
+    memcpy(job->id, id.bytes, id.length);
+    table_put(&lane->jobs, job_id(job), job);
+    enqueue(job, &lane->fresh);
+    lane->outlet->job_count++;
+}
+
+struct doc *job_record(struct job *job)
+{
+    struct error error;
+    if (job->record)
+        return job->record;
+    struct doc *record = job->record = json_parse_copy(&job->arena, job->parcel->envelope.record, &error);
+    if (!record)
+        job_hold(job, HELD_FAILED, QUEUE_BY_HAND, arena_format(&job->arena, "the mapped record is %s", error.message));
+    return record;
+}
+
+void job_make_ready(struct job *job, enum operation operation)
+{
+    job->operation = operation;
+    job->since_ms = job->lane->outlet->runtime->now_ms;
+    job_move(job, &job->lane->ready[operation]);
+}
+
+static void free_job(struct job *job)
+{
+    arena_free(&job->arena);
+    free(job->doubt);
+    free(job);
+}
+
+/* Goes on with the newer change, if there is one. */
+static void end(struct job *job)
+{
+    struct lane *lane = job->lane;
+    if (job->has_reserved && !job->in_doubt)
+        matcher_unreserve(job);
+    if (job->newer) {
+        job->intent = (struct intent){0};
+        job->in_doubt = job->was_deferred = job->has_reserved = false;
+        job_restart(job, 0);
+        return;
+    }
+    unqueue(job);
+    finish_parcel(lane->outlet, job->parcel);
+    table_remove(&lane->jobs, job_id(job));
+    lane->outlet->job_count--;
+    free_job(job);
+}
+
+bool job_drop_if_lost(struct job *job)
+{
+    if (!inbox_has_lost(job->parcel))
+        return false;
+    job->has_reserved = false;
+    end(job);
+    return true;
+}
+
+void job_finish(struct job *job)
+{
+    if (job->was_held && !inbox_has_lost(job->parcel))
+        shelf_release(job->lane->ledger->unwritten, job_id(job));
+    end(job);
+}
+
+void job_hold(struct job *job, enum held_state state, enum held_queue queue, const char *reason)
+{
+    if (!inbox_has_lost(job->parcel))
+        shelf_hold(job->lane->ledger->unwritten, &job->parcel->envelope, state, queue, reason);
+    end(job);
+}
+
+static void hold_unwritten(struct job *job, enum held_queue queue, const char *reason)
+{
+    if (job->in_doubt)
+        job_hold(job, HELD_PENDING, queue, arena_format(&job->arena, "the insert may or may not have been done: %s", reason));
+    else
+        job_hold(job, HELD_FAILED, queue, reason);
+}
+
+void job_retry(struct job *job, const char *reason)
+{
+    const struct system *system = job->lane->outlet->datatype->system;
+    if (++job->attempts < system->retry->attempts || job->newer)
+        job_restart(job, system_retry_wait_ms(system, job->attempts));
+    else
+        hold_unwritten(job, QUEUE_NEXT_RUN, reason);
+}
+
+void job_fail(struct job *job, enum outcome outcome, const char *reason)
+{
+    const struct api *api = job->lane->outlet->api;
+    if (outcome == OUTCOME_REFUSED || outcome == OUTCOME_GONE) {
+        hold_unwritten(job, QUEUE_BY_HAND, reason);
+    } else if (outcome != OUTCOME_DEFERRED) {
+        job_retry(job, reason);
+    } else if (api_has_given_up(api)) {
+        hold_unwritten(job, QUEUE_NEXT_RUN, api_trouble(api));
+    } else {
+        job->was_deferred = true;
+        job_restart(job, 0);
+    }
+}
+
+void lane_wake_rested(struct lane *lane)
+{
+    struct runtime *runtime = lane->outlet->runtime;
+    if (lane->resting.count && runtime->now_ms >= lane->next_rested_ms) {
+        lane->next_rested_ms = INT64_MAX;
+        for (struct job *job = jobs_first(&lane->resting), *next; job; job = next) {
+            next = TAILQ_NEXT(job, neighbours);
+            if (job->since_ms <= runtime->now_ms)
+                job_move(job, &lane->fresh);
+            else
+                lane->next_rested_ms = MIN(lane->next_rested_ms, job->since_ms);
+        }
+    }
+    if (lane->resting.count)
+        runtime_wake_within(runtime, lane->next_rested_ms - runtime->now_ms);
+}
+
+void lane_hold_deferred(struct lane *lane, const char *reason)
+{
+    struct arena scratch = {0};
+    LIST_OF(struct job *) tried = {0};
+    size_t position = 0;
+    for (const struct table_slot *slot; (slot = table_next(&lane->jobs, &position));) {
+        struct job *job = slot->value;
+        if (job->queue && (job->was_deferred || job->attempts || job->in_doubt))
+            *LIST_ADD(&scratch, &tried) = job;
+    }
+    LIST_EACH (job, &tried)
+        hold_unwritten(*job, QUEUE_NEXT_RUN, reason);
+    arena_free(&scratch);
+}
+
+void lane_free_jobs(struct lane *lane)
+{
+    size_t position = 0;
+    for (const struct table_slot *slot; (slot = table_next(&lane->jobs, &position));)
+        free_job(slot->value);
+    table_free(&lane->jobs);
+}
+
+void job_note(const struct job *job, enum level level, const char *message)
+{
+    struct subject subject = job->lane->ledger->subject;
+    subject.source_id = job_id(job);
+    activity_note(job->lane->ledger->redis, level, &subject, "%s", message);
+}
