@@ -5,6 +5,19 @@
 
 // clang-format off
 #define COMMANDS(COMMAND) \
+    COMMAND(check) \
+    COMMAND(sync) \
+    COMMAND(up) \
+    COMMAND(run) \
+    COMMAND(status) \
+    COMMAND(activity) \
+    COMMAND(held) \
+    COMMAND(links) \
+    COMMAND(links_import) \
+    COMMAND(retry) \
+    COMMAND(approve) \
+    COMMAND(resend) \
+    COMMAND(diff) \
     COMMAND(map) \
     COMMAND(test) \
     COMMAND(mapping_show) \

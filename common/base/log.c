@@ -8,9 +8,14 @@
 
 static bool progress_shown;
 
+bool log_has_terminal(void)
+{
+    return isatty(STDERR_FILENO);
+}
+
 void log_progress(const char *line)
 {
-    if ((!*line && !progress_shown) || !isatty(STDERR_FILENO))
+    if ((!*line && !progress_shown) || !log_has_terminal())
         return;
     (void)fprintf(stderr, "\r%s\033[K", line);
     progress_shown = *line;

@@ -50,6 +50,16 @@ static bool set_property(rd_kafka_conf_t *config, const struct property *propert
            error_set(error, "the Kafka property \"%s\" is wrong: %s", property->name, cause);
 }
 
+bool bus_check_properties(const struct properties *properties, struct error *error)
+{
+    rd_kafka_conf_t *config = rd_kafka_conf_new();
+    bool fine = true;
+    LIST_EACH (property, properties)
+        fine = fine && set_property(config, property, error);
+    rd_kafka_conf_destroy(config);
+    return fine;
+}
+
 static rd_kafka_t *open_client(rd_kafka_type_t type, const struct properties *properties, struct error *error)
 {
     rd_kafka_conf_t *config = rd_kafka_conf_new();

@@ -19,6 +19,8 @@ struct topic {
     struct rd_kafka_topic_s *handle;
 };
 
+bool bus_check_properties(const struct properties *properties, struct error *error);
+
 /* Fails only on a bad property. It connects in the background. */
 struct bus *bus_open(const struct properties *properties, struct error *error);
 void bus_close(struct bus *bus);

@@ -53,9 +53,9 @@ struct conversion convert_source(struct arena *arena, const struct route *route,
 static struct doc *without_identity(struct arena *arena, const struct datatype *source, struct doc *record)
 {
     LIST_EACH (path, &source->id)
-        record = fields_with(arena, record, *path, NULL);
+        record = fields_remove(arena, record, *path);
     if (source->updated)
-        record = fields_with(arena, record, source->updated, NULL);
+        record = fields_remove(arena, record, source->updated);
     return record ? record : doc_object(arena, 0);
 }
 

@@ -93,16 +93,15 @@ struct doc *fields_changed(struct arena *arena, struct doc *record, struct text 
     return changed_below(arena, record, 0, &set, blanks);
 }
 
-static struct doc *with_below(struct arena *arena, struct doc *doc, const struct path *path, size_t step,
-                              struct doc *value)
+static struct doc *removed_below(struct arena *arena, struct doc *doc, const struct path *path, size_t step)
 {
     if (step == path->steps.count)
-        return value;
+        return NULL;
     struct text key = path->steps.items[step].key;
-    struct doc *child = with_below(arena, doc_get(doc, key), path, step + 1, value);
+    struct doc *child = removed_below(arena, doc_get(doc, key), path, step + 1);
     if (child == doc_get(doc, key))
         return doc;
-    struct doc *copy = doc_is(doc, DOC_OBJECT) ? doc_copy_shallow(arena, doc) : doc_object(arena, 1);
+    struct doc *copy = doc_copy_shallow(arena, doc);
     if (child)
         doc_set(arena, copy, key, child);
     else
@@ -110,16 +109,16 @@ static struct doc *with_below(struct arena *arena, struct doc *doc, const struct
     return copy->length ? copy : NULL;
 }
 
-struct doc *fields_with(struct arena *arena, struct doc *record, const struct path *path, struct doc *value)
+struct doc *fields_remove(struct arena *arena, struct doc *record, const struct path *path)
 {
-    return with_below(arena, record, path, 0, value);
+    return removed_below(arena, record, path, 0);
 }
 
 struct doc *fields_without(struct arena *arena, struct doc *record, const struct side *side, enum field_policy policy)
 {
     LIST_EACH (rule, &side->fields)
         if (rule->policy == policy)
-            record = fields_with(arena, record, rule->path, NULL);
+            record = fields_remove(arena, record, rule->path);
     return record;
 }
 

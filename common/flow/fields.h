@@ -19,8 +19,8 @@ enum blanks { BLANKS_COUNT, BLANKS_IGNORED };
 /* The fields whose hashes are not in `known`, in their places; NULL if there are none. */
 struct doc *fields_changed(struct arena *arena, struct doc *record, struct text known, enum blanks blanks);
 
-/* The record with a value at a path of keys. NULL removes the value, and each object that this leaves empty. */
-struct doc *fields_with(struct arena *arena, struct doc *record, const struct path *path, struct doc *value);
+/* The record without what is at a path of keys, and without each object that this leaves empty, itself included. */
+struct doc *fields_remove(struct arena *arena, struct doc *record, const struct path *path);
 
 /* The record without the side's fields of that policy; NULL if that leaves nothing. */
 struct doc *fields_without(struct arena *arena, struct doc *record, const struct side *side, enum field_policy policy);

@@ -12,14 +12,14 @@
 
 enum { STORE_EVERY_MS = 100, SHOW_EVERY_MS = 2000, POST_EVERY_MS = 1000, DUE_AT_ONCE = 256, LOST = -1 };
 
-TAILQ_HEAD(parcels, parcel);
+TAILQ_HEAD(letters, letter);
 
 struct partition {
     bool open;
     size_t term;
     int64_t leaving_at; /* the offset from which its messages are left to the next holder; INT64_MAX until then */
-    struct parcels unfinished; /* in the order of their offsets */
-    size_t shelved_count;      /* unfinished parcels that came from shelves */
+    struct letters unfinished; /* in the order of their offsets */
+    size_t shelved_count;      /* unfinished letters that came from shelves */
     int64_t *bookmarks;        /* as they were when it was opened */
     int64_t stored;
     int64_t first_end;
@@ -28,7 +28,7 @@ struct partition {
 /* A shelf, and a pass over its due records. */
 struct shelving {
     const struct shelf *shelf;
-    struct table taken; /* from id to parcel */
+    struct table taken; /* from id to letter */
     bool passing;
     bool pass_again;
     size_t skipped;
@@ -46,8 +46,8 @@ struct inbox {
     struct partition *partitions;
     LIST_OF(const char *) bookmarks;
     LIST_OF(struct shelving *) shelvings;
-    struct parcels fetched; /* from shelves, and not yet taken */
-    struct parcels others;  /* unfinished, and from a shelf or a lost partition */
+    struct letters fetched; /* from shelves, and not yet taken */
+    struct letters others;  /* unfinished, and from a shelf or a lost partition */
     size_t unfinished_count;
     int64_t bell;
     int64_t next_store_ms, next_show_ms, next_post_ms;
@@ -131,13 +131,13 @@ static void close_partition(struct inbox *inbox, int number)
 {
     struct partition *partition = &inbox->partitions[number];
     TAILQ_CONCAT(&inbox->others, &partition->unfinished, neighbours);
-    struct parcel *parcel = NULL;
-    TAILQ_FOREACH (parcel, &inbox->others, neighbours)
-        if (parcel->message.partition == number)
-            parcel->message.partition = LOST;
-    TAILQ_FOREACH (parcel, &inbox->fetched, neighbours)
-        if (parcel->message.partition == number)
-            parcel->message.partition = LOST;
+    struct letter *letter = NULL;
+    TAILQ_FOREACH (letter, &inbox->others, neighbours)
+        if (letter->message.partition == number)
+            letter->message.partition = LOST;
+    TAILQ_FOREACH (letter, &inbox->fetched, neighbours)
+        if (letter->message.partition == number)
+            letter->message.partition = LOST;
     if (inbox->reader)
         reader_stop(inbox->reader, number);
     partition->shelved_count = 0;
@@ -149,7 +149,7 @@ static void store_position(struct inbox *inbox, int number)
     struct partition *partition = &inbox->partitions[number];
     if (!partition->open || !inbox->reader)
         return;
-    const struct parcel *oldest = TAILQ_FIRST(&partition->unfinished);
+    const struct letter *oldest = TAILQ_FIRST(&partition->unfinished);
     int64_t position =
         oldest ? oldest->message.offset : MIN(reader_position(inbox->reader, number), partition->leaving_at);
     if (position <= partition->stored)
@@ -236,9 +236,9 @@ bool inbox_insists(const struct inbox *inbox)
     return !TAILQ_EMPTY(&inbox->fetched) && !inbox->runtime->stopping && !inbox->given_up;
 }
 
-bool inbox_has_lost(const struct parcel *parcel)
+bool inbox_has_lost(const struct letter *letter)
 {
-    return parcel->message.partition == LOST;
+    return letter->message.partition == LOST;
 }
 
 static bool takes_from(const struct inbox *inbox, int partition)
@@ -258,15 +258,15 @@ static void add_fetched(struct inbox *inbox, struct shelving *shelving, const st
 {
     struct buffer bytes = {0};
     envelope_encode(&bytes, envelope);
-    struct parcel *parcel = memory_zeroed(1, sizeof *parcel + bytes.length);
-    parcel->message.value = (struct text){memcpy(parcel->bytes, bytes.bytes, bytes.length), bytes.length};
-    parcel->message.partition = partition_of(inbox, shelving->shelf, envelope->id);
-    parcel->shelf = shelving->shelf;
-    parcel->shelving = shelving;
-    envelope_decode(parcel->message.value, &parcel->envelope);
-    table_put(&shelving->taken, parcel->envelope.id, parcel);
-    TAILQ_INSERT_TAIL(&inbox->fetched, parcel, neighbours);
-    inbox->partitions[parcel->message.partition].shelved_count++;
+    struct letter *letter = memory_zeroed(1, sizeof *letter + bytes.length);
+    letter->message.value = (struct text){memcpy(letter->bytes, bytes.bytes, bytes.length), bytes.length};
+    letter->message.partition = partition_of(inbox, shelving->shelf, envelope->id);
+    letter->shelf = shelving->shelf;
+    letter->shelving = shelving;
+    envelope_decode(letter->message.value, &letter->envelope);
+    table_put(&shelving->taken, letter->envelope.id, letter);
+    TAILQ_INSERT_TAIL(&inbox->fetched, letter, neighbours);
+    inbox->partitions[letter->message.partition].shelved_count++;
     buffer_free(&bytes);
 }
 
@@ -299,7 +299,7 @@ static bool fetch_due(struct inbox *inbox, struct shelving *shelving, struct are
     return true;
 }
 
-static struct parcel *take_due(struct inbox *inbox)
+static struct letter *take_due(struct inbox *inbox)
 {
     if (inbox->bell != inbox->runtime->bell)
         look_for_due(inbox);
@@ -309,15 +309,15 @@ static struct parcel *take_due(struct inbox *inbox)
         while ((*shelving)->passing && TAILQ_EMPTY(&inbox->fetched) && fetch_due(inbox, *shelving, &scratch))
             arena_reset(&scratch);
     arena_free(&scratch);
-    struct parcel *parcel = TAILQ_FIRST(&inbox->fetched);
-    if (parcel) {
-        TAILQ_REMOVE(&inbox->fetched, parcel, neighbours);
-        TAILQ_INSERT_TAIL(&inbox->others, parcel, neighbours);
+    struct letter *letter = TAILQ_FIRST(&inbox->fetched);
+    if (letter) {
+        TAILQ_REMOVE(&inbox->fetched, letter, neighbours);
+        TAILQ_INSERT_TAIL(&inbox->others, letter, neighbours);
     }
-    return parcel;
+    return letter;
 }
 
-static struct parcel *take_message(struct inbox *inbox)
+static struct letter *take_message(struct inbox *inbox)
 {
     for (struct message message; inbox->reader && reader_next(inbox->reader, 0, &message); message_release(&message)) {
         struct partition *partition = &inbox->partitions[message.partition];
@@ -330,45 +330,45 @@ static struct parcel *take_message(struct inbox *inbox)
                           message.partition, message.offset);
             continue;
         }
-        struct parcel *parcel = memory_allocate(sizeof *parcel);
-        *parcel = (struct parcel){
+        struct letter *letter = memory_allocate(sizeof *letter);
+        *letter = (struct letter){
             .envelope = envelope, .is_backlog = message.offset < partition->first_end, .message = message};
-        TAILQ_INSERT_TAIL(&partition->unfinished, parcel, neighbours);
-        return parcel;
+        TAILQ_INSERT_TAIL(&partition->unfinished, letter, neighbours);
+        return letter;
     }
     return NULL;
 }
 
-struct parcel *inbox_take(struct inbox *inbox)
+struct letter *inbox_take(struct inbox *inbox)
 {
     if (inbox->runtime->stopping || inbox->given_up)
         return NULL;
-    struct parcel *parcel = take_due(inbox);
-    parcel = parcel ? parcel : take_message(inbox);
-    inbox->unfinished_count += parcel != NULL;
-    return parcel;
+    struct letter *letter = take_due(inbox);
+    letter = letter ? letter : take_message(inbox);
+    inbox->unfinished_count += letter != NULL;
+    return letter;
 }
 
-void inbox_finish(struct inbox *inbox, struct parcel *parcel)
+void inbox_finish(struct inbox *inbox, struct letter *letter)
 {
-    struct partition *partition = inbox_has_lost(parcel) ? NULL : &inbox->partitions[parcel->message.partition];
-    TAILQ_REMOVE(partition && !parcel->shelf ? &partition->unfinished : &inbox->others, parcel, neighbours);
-    if (parcel->shelf) {
-        table_remove(&parcel->shelving->taken, parcel->envelope.id);
+    struct partition *partition = inbox_has_lost(letter) ? NULL : &inbox->partitions[letter->message.partition];
+    TAILQ_REMOVE(partition && !letter->shelf ? &partition->unfinished : &inbox->others, letter, neighbours);
+    if (letter->shelf) {
+        table_remove(&letter->shelving->taken, letter->envelope.id);
         if (partition) {
             partition->shelved_count--;
-            shelf_postpone(parcel->shelf, parcel->envelope.id);
+            shelf_postpone(letter->shelf, letter->envelope.id);
         }
     }
     inbox->unfinished_count--;
-    message_release(&parcel->message);
-    free(parcel);
+    message_release(&letter->message);
+    free(letter);
 }
 
-bool inbox_is_unread(const struct inbox *inbox, const struct parcel *parcel, size_t bookmark)
+bool inbox_is_unread(const struct inbox *inbox, const struct letter *letter, size_t bookmark)
 {
-    return !inbox_has_lost(parcel) &&
-           parcel->message.offset >= inbox->partitions[parcel->message.partition].bookmarks[bookmark];
+    return !inbox_has_lost(letter) &&
+           letter->message.offset >= inbox->partitions[letter->message.partition].bookmarks[bookmark];
 }
 
 bool inbox_is_caught_up(const struct inbox *inbox)
@@ -407,10 +407,10 @@ void inbox_close(struct inbox *inbox)
     inbox->given_up = true;
     post_backlog(inbox);
     TAILQ_CONCAT(&inbox->others, &inbox->fetched, neighbours);
-    for (struct parcel *parcel = TAILQ_FIRST(&inbox->others), *next; parcel; parcel = next) {
-        next = TAILQ_NEXT(parcel, neighbours);
-        message_release(&parcel->message);
-        free(parcel);
+    for (struct letter *letter = TAILQ_FIRST(&inbox->others), *next; letter; letter = next) {
+        next = TAILQ_NEXT(letter, neighbours);
+        message_release(&letter->message);
+        free(letter);
     }
     LIST_EACH (shelving, &inbox->shelvings)
         table_free(&(*shelving)->taken);

@@ -2,7 +2,7 @@
  * What a service has to do for one type: the messages in those partitions of a topic that this process holds a lease
  * on, and the held records of those partitions that are due.
  *
- * Parcels may be finished in any order. A position is stored only up to the oldest unfinished one, and behind the
+ * Letters may be finished in any order. A position is stored only up to the oldest unfinished one, and behind the
  * writes that were queued for it, so after a crash all that was not done comes again.
  */
 #pragma once
@@ -11,21 +11,21 @@
 
 #include <sys/queue.h>
 
-struct parcel {
+struct letter {
     struct envelope envelope;
     const struct shelf *shelf; /* where it came from; NULL if by the topic */
     bool is_backlog;           /* it was in the topic before this process started */
 
     struct message message;
     struct shelving *shelving;
-    TAILQ_ENTRY(parcel) neighbours;
+    TAILQ_ENTRY(letter) neighbours;
     char bytes[];
 };
 
 /* Without a topic there is one partition, and only shelves. `service` and `type` name the work that is shared out. */
 struct inbox *inbox_open(struct runtime *runtime, const char *service, const char *type, struct topic *topic);
 
-/* Frees unfinished parcels too. */
+/* Frees unfinished letters too. */
 void inbox_close(struct inbox *inbox);
 
 /* A position to keep in the topic. Reading starts at the earliest of them. */
@@ -36,20 +36,20 @@ void inbox_add_shelf(struct inbox *inbox, const struct shelf *shelf);
 void inbox_step(struct inbox *inbox);
 
 /* NULL if there is none now. */
-struct parcel *inbox_take(struct inbox *inbox);
+struct letter *inbox_take(struct inbox *inbox);
 
 /* Whether due records have been read ahead. Take them in the same step: by a later one, the shelf may hold newer. */
 bool inbox_insists(const struct inbox *inbox);
 
 /* Frees it. Hold or release the record first. */
-void inbox_finish(struct inbox *inbox, struct parcel *parcel);
+void inbox_finish(struct inbox *inbox, struct letter *letter);
 
-/* Whether the parcel lies past the bookmark with that index, counted in the order of adding. */
-bool inbox_is_unread(const struct inbox *inbox, const struct parcel *parcel, size_t bookmark);
+/* Whether the letter lies past the bookmark with that index, counted in the order of adding. */
+bool inbox_is_unread(const struct inbox *inbox, const struct letter *letter, size_t bookmark);
 
-/* Whether this process may act for the partition now; and whether it has lost the parcel's, for good. */
+/* Whether this process may act for the partition now; and whether it has lost the letter's, for good. */
 bool inbox_holds(const struct inbox *inbox, int partition);
-bool inbox_has_lost(const struct parcel *parcel);
+bool inbox_has_lost(const struct letter *letter);
 
 /* A number that differs each time the partition is gained; 0 while it is not ours. */
 size_t inbox_term(const struct inbox *inbox, int partition);

@@ -3,6 +3,11 @@
 #include "common/state/positions.h"
 #include "common/state/scans.h"
 
+int64_t progress_unread(struct runtime *runtime, const struct source *source)
+{
+    return source->rereads ? positions_lag(runtime->redis, source->rereads->name, COLLECT_BOOKMARK) : 0;
+}
+
 int64_t progress_unmapped(struct runtime *runtime, const struct ledger *ledger)
 {
     return positions_lag(runtime->redis, runtime_source(runtime, ledger->route->source_type)->topic->name,

@@ -10,7 +10,8 @@
 /* Whether transform has nothing left for the route, and no scan of its source is under way or asked for. */
 bool progress_is_mapped(struct runtime *runtime, const struct ledger *ledger);
 
-/* Messages that transform, or share, has not finished; -1 if Redis does not answer. */
+/* Messages that collect, transform or share has not finished; -1 if Redis does not answer. */
+int64_t progress_unread(struct runtime *runtime, const struct source *source);
 int64_t progress_unmapped(struct runtime *runtime, const struct ledger *ledger);
 int64_t progress_unwritten(struct runtime *runtime, const struct ledger *ledger);
 

@@ -195,7 +195,7 @@ static bool is_busy(const struct runtime *runtime)
     return redis_outage_ms(runtime->redis) && !servers_down_for(runtime, STOP_OUTAGE_PATIENCE_MS);
 }
 
-static void stop_services(struct runtime *runtime)
+void runtime_stop(struct runtime *runtime)
 {
     runtime->stopping = true;
     runtime->stopped_ms = runtime->now_ms;
@@ -212,8 +212,7 @@ static void stop_services(struct runtime *runtime)
 
 bool runtime_close(struct runtime *runtime)
 {
-    if (runtime->states)
-        stop_services(runtime);
+    
     for (size_t i = 0; i < runtime->workspace->systems.count; i++)
         if (runtime->apis[i])
             api_close(runtime->apis[i]);

@@ -38,6 +38,7 @@ struct source {
     struct topic *rereads;            /* NULL without a webhook */
     struct shelf *unread;             /* collect's */
     LIST_OF(struct ledger *) ledgers; /* of the routes in the plan */
+    bool is_scanned_here; /* so this process logs what goes wrong with that */
 };
 
 /* A type that some flow writes. */
@@ -81,7 +82,10 @@ bool runtime_open(struct runtime *runtime, const struct workspace *workspace, co
 /* Runs one turn. False once a signal or a failure ends the run. */
 bool runtime_turn(struct runtime *runtime);
 
-/* Lets calls under way finish, unless a second signal comes, and stores what they did. False if the run failed. */
+/* Lets calls under way finish, unless a second signal comes, stores what they did, and closes the services. */
+void runtime_stop(struct runtime *runtime);
+
+/* Comes after runtime_stop() if it opened. False if the run failed. */
 bool runtime_close(struct runtime *runtime);
 
 /* Makes the next turn come no later than this. */

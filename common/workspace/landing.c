@@ -33,7 +33,7 @@ const struct path *landing_of(struct arena *arena, const struct side *to, const 
 {
     if (!to->mapping || !path_has_only_keys(model_field))
         return NULL;
-    struct doc *probe = fields_with(arena, NULL, model_field, doc_string(arena, TEXT(MARKER)));
+    struct doc *probe = path_with(arena, model_field, NULL, doc_string(arena, TEXT(MARKER)));
     struct mapping_result result = {0};
     mapping_apply(to->mapping, arena, probe, to->settings, &result);
     struct marker_search state = {arena, model_field, NULL};

@@ -8,6 +8,7 @@
 
 /* The work on one source, which one process does at a time. */
 struct collector {
+    struct source *source;
     struct inbox *inbox;
     size_t term;
     struct publisher publisher;
@@ -26,8 +27,9 @@ static void on_doubt(void *context, const struct reading *reading)
     fetcher_add(context, reading->id, reading->numeric_id, NULL);
 }
 
-static void open_collector(struct collector *collector, struct runtime *runtime, const struct source *source)
+static void open_collector(struct collector *collector, struct runtime *runtime, struct source *source)
 {
+    collector->source = source;
     collector->inbox = inbox_open(runtime, "collect", source->datatype->type, source->rereads);
     inbox_add_bookmark(collector->inbox, COLLECT_BOOKMARK);
     inbox_add_shelf(collector->inbox, source->unread);
@@ -56,18 +58,18 @@ static void take_rereads(struct collector *collector)
 {
     struct runtime *runtime = collector->publisher.runtime;
     const struct source *source = collector->publisher.source;
-    for (struct parcel *parcel; (fetcher_has_room(&collector->fetcher) || inbox_insists(collector->inbox)) &&
-                                (parcel = inbox_take(collector->inbox));) {
+    for (struct letter *letter; (fetcher_has_room(&collector->fetcher) || inbox_insists(collector->inbox)) &&
+                                (letter = inbox_take(collector->inbox));) {
         if (source->datatype->get) {
-            fetcher_add(&collector->fetcher, parcel->envelope.id, false, parcel);
+            fetcher_add(&collector->fetcher, letter->envelope.id, false, letter);
             continue;
         }
         /* Without `get` only a scan can read the record. */
-        if (parcel->shelf)
-            shelf_release(parcel->shelf, parcel->envelope.id);
+        if (letter->shelf)
+            shelf_release(letter->shelf, letter->envelope.id);
         scans_ask(runtime->redis, source->datatype->type, SCAN_USUAL);
         runtime_ring(runtime);
-        inbox_finish(collector->inbox, parcel);
+        inbox_finish(collector->inbox, letter);
     }
 }
 
@@ -83,6 +85,7 @@ static void step_collector(struct collector *collector, bool stopping)
     if (term != collector->term)
         scanner_abandon(&collector->scanner);
     collector->term = term;
+    collector->source->is_scanned_here = term;
     take_published(collector);
     take_rereads(collector);
     if (inbox_holds(collector->inbox, 0) && !stopping) {

@@ -11,7 +11,7 @@ struct fetch {
     struct fetcher *fetcher;
     struct arena arena;
     struct reading reading;
-    struct parcel *parcel;
+    struct letter *letter;
     TAILQ_ENTRY(fetch) neighbours;
 };
 
@@ -28,15 +28,15 @@ static void free_fetch(struct fetches *list, struct fetch *fetch)
 {
     TAILQ_REMOVE(list, fetch, neighbours);
     fetch->fetcher->count--;
-    fetch->fetcher->scan_count -= !fetch->parcel;
+    fetch->fetcher->scan_count -= !fetch->letter;
     arena_free(&fetch->arena);
     free(fetch);
 }
 
 static void finish_fetch(struct fetches *list, struct fetch *fetch)
 {
-    if (fetch->parcel)
-        inbox_finish(fetch->fetcher->inbox, fetch->parcel);
+    if (fetch->letter)
+        inbox_finish(fetch->fetcher->inbox, fetch->letter);
     free_fetch(list, fetch);
 }
 
@@ -57,22 +57,22 @@ void fetcher_free(struct fetcher *fetcher)
     table_free(&fetcher->unstarted);
 }
 
-void fetcher_add(struct fetcher *fetcher, struct text id, bool numeric_id, struct parcel *parcel)
+void fetcher_add(struct fetcher *fetcher, struct text id, bool numeric_id, struct letter *letter)
 {
     const struct fetch *earlier = table_get(&fetcher->unstarted, id);
-    if (parcel && earlier && earlier->parcel) { /* that read is yet to start, so it answers this event too */
-        inbox_finish(fetcher->inbox, parcel);
+    if (letter && earlier && earlier->letter) { /* that read is yet to start, so it answers this event too */
+        inbox_finish(fetcher->inbox, letter);
         return;
     }
     struct fetch *fetch = memory_zeroed(1, sizeof *fetch);
     fetch->fetcher = fetcher;
-    fetch->parcel = parcel;
+    fetch->letter = letter;
     fetch->reading = (struct reading){
-        .by = READ_BY_GET, .id = arena_copy(&fetch->arena, id), .numeric_id = numeric_id, .prompted = parcel};
+        .by = READ_BY_GET, .id = arena_copy(&fetch->arena, id), .numeric_id = numeric_id, .prompted = letter};
     table_put(&fetcher->unstarted, fetch->reading.id, fetch);
     TAILQ_INSERT_TAIL(&fetcher->waiting, fetch, neighbours);
     fetcher->count++;
-    fetcher->scan_count += !parcel;
+    fetcher->scan_count += !letter;
 }
 
 bool fetcher_has_room(const struct fetcher *fetcher)

@@ -23,8 +23,8 @@ struct fetcher {
 void fetcher_init(struct fetcher *fetcher, struct publisher *publisher, struct inbox *inbox);
 void fetcher_free(struct fetcher *fetcher);
 
-/* `parcel`, if there is one, is finished once the record is published or held; without one a scan is waiting. */
-void fetcher_add(struct fetcher *fetcher, struct text id, bool numeric_id, struct parcel *parcel);
+/* `letter`, if there is one, is finished once the record is published or held; without one a scan is waiting. */
+void fetcher_add(struct fetcher *fetcher, struct text id, bool numeric_id, struct letter *letter);
 
 bool fetcher_has_room(const struct fetcher *fetcher);
 

@@ -32,7 +32,7 @@ struct doc *changes_after_read(struct arena *arena, const struct side *to, struc
     LIST_EACH (rule, &to->fields) {
         bool pointless = doc_is_blank(path_get(rule->path, changes));
         if (rule->policy == FIELD_IF_EMPTY && (pointless || !doc_is_blank(path_get(rule->path, current))))
-            changes = fields_with(arena, changes, rule->path, NULL);
+            changes = fields_remove(arena, changes, rule->path);
     }
     return changes;
 }

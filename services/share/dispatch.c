@@ -48,7 +48,7 @@ static const char *as_uuid(struct arena *arena, const uint64_t key[2])
 static void prepare_insert(struct job *job)
 {
     const struct datatype *datatype = job->lane->outlet->datatype;
-    struct text json = job->parcel->envelope.record;
+    struct text json = job->letter->envelope.record;
     uint64_t hash = text_hash(json, 0);
     if (!job->intent.key[0])
         draw_key(job->intent.key);
@@ -85,7 +85,7 @@ static struct sending take_jobs(struct lane *lane, struct jobs *ready, size_t mo
     for (struct job *job; sending.count < most && (job = jobs_first(ready));) {
         if (job_drop_if_lost(job) || (job->operation != OPERATION_DELETE && !job_record(job)))
             continue;
-        if (!inbox_holds(lane->outlet->inbox, job->parcel->message.partition))
+        if (!inbox_holds(lane->outlet->inbox, job->letter->message.partition))
             break;
         job->write = (struct write){.id = job->link.target_id, .record = job->record, .sent = job->changes, .done = dispatch_take_result};
         if (job->operation == OPERATION_INSERT)

@@ -17,13 +17,13 @@ void examine_unlink(struct job *job, enum link_state state)
     if (link_has_copy(&job->link))
         matcher_forget_copy(job);
     if (state != LINK_NONE)
-        links_put(links, job_id(job), &(struct link){.state = state, .version = job->parcel->envelope.version, .target_id = job->link.target_id});
+        links_put(links, job_id(job), &(struct link){.state = state, .version = job->letter->envelope.version, .target_id = job->link.target_id});
     job->in_doubt = false;
 }
 
 void examine_in_step(struct job *job, const struct doc *target_id)
 {
-    struct link link = {.state = LINK_MADE, .version = job->parcel->envelope.version, .target_id = (struct doc *)target_id, .sent = fields_hashes(&job->arena, job->record)};
+    struct link link = {.state = LINK_MADE, .version = job->letter->envelope.version, .target_id = (struct doc *)target_id, .sent = fields_hashes(&job->arena, job->record)};
     links_put(job->lane->ledger->links, job_id(job), &link);
     job->in_doubt = false;
     job_finish(job);
@@ -97,7 +97,7 @@ static void examine_unsettled(struct job *job)
     const struct route *route = lane->ledger->route;
     job->in_doubt = job->has_reserved = true;
     job->intent = job->link.intent;
-    if (job->parcel->envelope.change != CHANGE_DELETED && datatype_insert_is_repeatable(lane->outlet->datatype))
+    if (job->letter->envelope.change != CHANGE_DELETED && datatype_insert_is_repeatable(lane->outlet->datatype))
         job_make_ready(job, OPERATION_INSERT);
     else if (lane->matcher && job->intent.match_key)
         matcher_ask(job);
@@ -121,7 +121,7 @@ static void examine_delete(struct job *job)
     struct lane *lane = job->lane;
     if (!route_deletes(lane->ledger->route)) {
         job_finish(job);
-    } else if (job->parcel->shelf || job->link.state == LINK_DELETING) {
+    } else if (job->letter->shelf || job->link.state == LINK_DELETING) {
         job_make_ready(job, OPERATION_DELETE);
     } else {
         lane->proposing_since_ms = lane->proposing_since_ms ? lane->proposing_since_ms : lane->outlet->runtime->now_ms;
@@ -153,7 +153,7 @@ static void examine(struct job *job, const struct link *link)
     static void (*const next_steps[])(struct job *job) = {
         [ACTION_NONE] = job_finish, [ACTION_INSERT] = examine_new, [ACTION_SETTLE] = examine_unsettled, [ACTION_COMPARE] = examine_copy, [ACTION_DELETE] = examine_delete,
     };
-    next_steps[decide_action(&job->link, &job->parcel->envelope)](job);
+    next_steps[decide_action(&job->link, &job->letter->envelope)](job);
 }
 
 void examine_fresh(struct lane *lane)

@@ -41,10 +41,10 @@ void job_move(struct job *job, struct jobs *queue)
     enqueue(job, queue);
 }
 
-static void finish_parcel(struct outlet *outlet, struct parcel *parcel)
+static void finish_letter(struct outlet *outlet, struct letter *letter)
 {
-    outlet->job_bytes -= parcel->envelope.record.length;
-    inbox_finish(outlet->inbox, parcel);
+    outlet->job_bytes -= letter->envelope.record.length;
+    inbox_finish(outlet->inbox, letter);
 }
 
 static void forget_attempt(struct job *job)
@@ -58,8 +58,8 @@ static void forget_attempt(struct job *job)
 
 static void take_newer(struct job *job)
 {
-    finish_parcel(job->lane->outlet, job->parcel);
-    job->parcel = job->newer;
+    finish_letter(job->lane->outlet, job->letter);
+    job->letter = job->newer;
     job->newer = NULL;
     job->attempts = 0;
 }
@@ -77,32 +77,32 @@ void job_restart(struct job *job, int64_t wait_ms)
     runtime_wake_within(lane->outlet->runtime, wait_ms);
 }
 
-static void fold(struct job *job, struct parcel *parcel)
+static void fold(struct job *job, struct letter *letter)
 {
     struct outlet *outlet = job->lane->outlet;
-    const struct parcel *newest = job->newer ? job->newer : job->parcel;
-    if (!inbox_has_lost(newest) && !change_supersedes(&parcel->envelope, parcel->shelf, &newest->envelope)) {
-        finish_parcel(outlet, parcel);
+    const struct letter *newest = job->newer ? job->newer : job->letter;
+    if (!inbox_has_lost(newest) && !change_supersedes(&letter->envelope, letter->shelf, &newest->envelope)) {
+        finish_letter(outlet, letter);
         return;
     }
     if (job->newer)
-        finish_parcel(outlet, job->newer);
-    job->newer = parcel;
+        finish_letter(outlet, job->newer);
+    job->newer = letter;
     if (job->queue)
         job_restart(job, 0);
 }
 
-void job_accept(struct lane *lane, struct parcel *parcel)
+void job_accept(struct lane *lane, struct letter *letter)
 {
-    struct text id = parcel->envelope.id;
+    struct text id = letter->envelope.id;
     struct job *job = table_get(&lane->jobs, id);
-    lane->outlet->job_bytes += parcel->envelope.record.length;
+    lane->outlet->job_bytes += letter->envelope.record.length;
     if (job) {
-        fold(job, parcel);
+        fold(job, letter);
         return;
     }
     job = memory_allocate(sizeof *job + id.length);
-    *job = (struct job){.lane = lane, .parcel = parcel, .id_length = id.length};
+    *job = (struct job){.lane = lane, .letter = letter, .id_length = id.length};
     memcpy(job->id, id.bytes, id.length);
     table_put(&lane->jobs, job_id(job), job);
     enqueue(job, &lane->fresh);
@@ -114,7 +114,7 @@ struct doc *job_record(struct job *job)
     struct error error;
     if (job->record)
         return job->record;
-    struct doc *record = job->record = json_parse_copy(&job->arena, job->parcel->envelope.record, &error);
+    struct doc *record = job->record = json_parse_copy(&job->arena, job->letter->envelope.record, &error);
     if (!record)
         job_hold(job, HELD_FAILED, QUEUE_BY_HAND, arena_format(&job->arena, "the mapped record is %s", error.message));
     return record;
@@ -147,7 +147,7 @@ static void end(struct job *job)
         return;
     }
     unqueue(job);
-    finish_parcel(lane->outlet, job->parcel);
+    finish_letter(lane->outlet, job->letter);
     table_remove(&lane->jobs, job_id(job));
     lane->outlet->job_count--;
     free_job(job);
@@ -155,7 +155,7 @@ static void end(struct job *job)
 
 bool job_drop_if_lost(struct job *job)
 {
-    if (!inbox_has_lost(job->parcel))
+    if (!inbox_has_lost(job->letter))
         return false;
     job->has_reserved = false;
     end(job);
@@ -164,15 +164,15 @@ bool job_drop_if_lost(struct job *job)
 
 void job_finish(struct job *job)
 {
-    if (job->was_held && !inbox_has_lost(job->parcel))
+    if (job->was_held && !inbox_has_lost(job->letter))
         shelf_release(job->lane->ledger->unwritten, job_id(job));
     end(job);
 }
 
 void job_hold(struct job *job, enum held_state state, enum held_queue queue, const char *reason)
 {
-    if (!inbox_has_lost(job->parcel))
-        shelf_hold(job->lane->ledger->unwritten, &job->parcel->envelope, state, queue, reason);
+    if (!inbox_has_lost(job->letter))
+        shelf_hold(job->lane->ledger->unwritten, &job->letter->envelope, state, queue, reason);
     end(job);
 }
 

@@ -21,8 +21,8 @@ struct jobs {
 struct job {
     struct write write;
     struct lane *lane;
-    struct parcel *parcel;
-    struct parcel *newer;
+    struct letter *letter;
+    struct letter *newer;
     struct jobs *queue; /* NULL while a call is under way */
     TAILQ_ENTRY(job) neighbours;
 
@@ -79,7 +79,7 @@ struct outlet {
     LIST_OF(struct lane) lanes;
     size_t job_count, job_limit, job_bytes;
     size_t call_count; /* jobs with a call under way */
-    bool is_full;      /* it has stopped taking parcels */
+    bool is_full;      /* it has stopped taking letters */
     int64_t bell;
     struct arena scratch;
 };
@@ -96,8 +96,8 @@ static inline struct text job_id(const struct job *job)
     return (struct text){job->id, job->id_length};
 }
 
-/* Starts a job for the parcel, or folds it into the one that the record has. */
-void job_accept(struct lane *lane, struct parcel *parcel);
+/* Starts a job for the letter, or folds it into the one that the record has. */
+void job_accept(struct lane *lane, struct letter *letter);
 
 /* To the end of a queue; or, with NULL, out of all of them, for a call. */
 void job_move(struct job *job, struct jobs *queue);
@@ -131,7 +131,7 @@ void lane_wake_rested(struct lane *lane);
 /* Holds the jobs that were put off by a system that has since been given up. */
 void lane_hold_deferred(struct lane *lane, const char *reason);
 
-/* Frees the jobs without finishing their parcels. */
+/* Frees the jobs without finishing their letters. */
 void lane_free_jobs(struct lane *lane);
 
 void job_note(const struct job *job, enum level level, const char *message);

@@ -85,13 +85,13 @@ void matcher_unreserve(const struct job *job)
 
 void matcher_ask(struct job *job)
 {
-    bool deleted = job->parcel->envelope.change == CHANGE_DELETED;
+    bool deleted = job->letter->envelope.change == CHANGE_DELETED;
     if (!deleted && !job_record(job))
         return;
     uint64_t key = deleted ? 0 : matcher_key_of(job);
     job->match_key = job->in_doubt ? job->intent.match_key : key;
     job->can_be_found = job->lane->matcher->can_find && key == job->match_key;
-    job->needed_us = job->in_doubt || job->parcel->shelf || job->parcel->is_backlog ? 0 : job->parcel->envelope.run;
+    job->needed_us = job->in_doubt || job->letter->shelf || job->letter->is_backlog ? 0 : job->letter->envelope.run;
     if (job->match_key)
         job_move(job, &job->lane->matcher->waiting);
     else
@@ -214,7 +214,7 @@ static void take_match(struct job *job, const struct match_answer *answer)
         return;
     }
     job->lane->unstored.counts[OPERATION_INSERT]++;
-    bool unchanged = job->record && text_hash(job->parcel->envelope.record, 0) == job->intent.record_hash;
+    bool unchanged = job->record && text_hash(job->letter->envelope.record, 0) == job->intent.record_hash;
     if (unchanged && !job->lane->outlet->datatype->update) {
         examine_in_step(job, answer->target_id);
         return;

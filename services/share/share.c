@@ -64,27 +64,27 @@ static void *start(struct runtime *runtime)
 }
 
 /* Kept, so that nothing is lost if the flow comes back. */
-static void hold_stray(struct outlet *outlet, struct parcel *parcel)
+static void hold_stray(struct outlet *outlet, struct letter *letter)
 {
     struct runtime *runtime = outlet->runtime;
     arena_reset(&outlet->scratch);
-    struct subject subject = {.source_type = arena_string(&outlet->scratch, parcel->envelope.source_type), .target_type = outlet->datatype->type};
-    if (workspace_datatype(runtime->workspace, subject.source_type, &(struct error){0}) && parcel->envelope.change != CHANGE_REREAD)
-        shelf_hold(shelf_new(&outlet->scratch, runtime->redis, "share", subject), &parcel->envelope, HELD_WAITING, QUEUE_NEXT_RUN, "no flow leads this way any more");
+    struct subject subject = {.source_type = arena_string(&outlet->scratch, letter->envelope.source_type), .target_type = outlet->datatype->type};
+    if (workspace_datatype(runtime->workspace, subject.source_type, &(struct error){0}) && letter->envelope.change != CHANGE_REREAD)
+        shelf_hold(shelf_new(&outlet->scratch, runtime->redis, "share", subject), &letter->envelope, HELD_WAITING, QUEUE_NEXT_RUN, "no flow leads this way any more");
     else
         activity_note(runtime->redis, LEVEL_WARNING, &(struct subject){0}, "skipped a message in %s from an unknown source", outlet->target->topic->name);
-    inbox_finish(outlet->inbox, parcel);
+    inbox_finish(outlet->inbox, letter);
 }
 
-static void accept_parcel(struct outlet *outlet, struct parcel *parcel)
+static void accept_letter(struct outlet *outlet, struct letter *letter)
 {
     LIST_EACH (lane, &outlet->lanes) {
-        if (text_is(parcel->envelope.source_type, lane->ledger->route->source_type) && parcel->envelope.change != CHANGE_REREAD) {
-            job_accept(lane, parcel);
+        if (text_is(letter->envelope.source_type, lane->ledger->route->source_type) && letter->envelope.change != CHANGE_REREAD) {
+            job_accept(lane, letter);
             return;
         }
     }
-    hold_stray(outlet, parcel);
+    hold_stray(outlet, letter);
 }
 
 /* Once full it waits until a quarter is done, so that links are read many at a time. */
@@ -93,13 +93,13 @@ static bool has_room(const struct outlet *outlet)
     return !outlet->is_full || (outlet->job_count <= outlet->job_limit * 3 / 4 && outlet->job_bytes <= MOST_JOB_BYTES * 3 / 4);
 }
 
-static void take_parcels(struct outlet *outlet)
+static void take_letters(struct outlet *outlet)
 {
     if (!has_room(outlet))
         return;
     outlet->is_full = false;
-    for (struct parcel *parcel; (!outlet->is_full || inbox_insists(outlet->inbox)) && (parcel = inbox_take(outlet->inbox));) {
-        accept_parcel(outlet, parcel);
+    for (struct letter *letter; (!outlet->is_full || inbox_insists(outlet->inbox)) && (letter = inbox_take(outlet->inbox));) {
+        accept_letter(outlet, letter);
         outlet->is_full = outlet->job_count >= outlet->job_limit || outlet->job_bytes >= MOST_JOB_BYTES;
     }
 }
@@ -160,7 +160,7 @@ static void store_tally(struct lane *lane)
 
 static void advance_jobs(struct outlet *outlet)
 {
-    take_parcels(outlet);
+    take_letters(outlet);
     LIST_EACH (lane, &outlet->lanes) {
         lane_wake_rested(lane);
         examine_fresh(lane);

@@ -20,7 +20,7 @@ struct branch {
     struct ledger *ledger;
     struct topic *share_topic; /* or NULL, as is the next */
     struct topic *model_topic;
-    const bool *unmapped; /* for each parcel, whether that shelf holds its record */
+    const bool *unmapped; /* for each letter, whether that shelf holds its record */
     const bool *unwritten;
     bool has_held; /* any record of this batch */
 };
@@ -28,7 +28,7 @@ struct branch {
 /* A change of a shelf that waits for Kafka. */
 struct shelf_change {
     const struct shelf *shelf;
-    const struct parcel *parcel;
+    const struct letter *letter;
     const char *reason; /* NULL releases the record */
 };
 
@@ -39,7 +39,7 @@ struct transformer {
     LIST_OF(struct branch) branches;
 
     struct arena batch_arena;
-    LIST_OF(struct parcel *) batch;
+    LIST_OF(struct letter *) batch;
     LIST_OF(struct shelf_change) changes;
     bool sent;
     struct receipt receipt;
@@ -88,11 +88,11 @@ static struct conversion failure(const char *problem)
     return (struct conversion){.kind = CONVERSION_FAILED, .problem = problem};
 }
 
-static void change_shelf(struct transformer *transformer, const struct shelf *shelf, const struct parcel *parcel,
+static void change_shelf(struct transformer *transformer, const struct shelf *shelf, const struct letter *letter,
                          const char *reason)
 {
     const char *kept = reason ? arena_string(&transformer->batch_arena, text_of(reason)) : NULL;
-    *LIST_ADD(&transformer->batch_arena, &transformer->changes) = (struct shelf_change){shelf, parcel, kept};
+    *LIST_ADD(&transformer->batch_arena, &transformer->changes) = (struct shelf_change){shelf, letter, kept};
 }
 
 static struct conversion publish_model(struct transformer *transformer, const struct branch *branch,
@@ -152,20 +152,20 @@ static bool is_unsettled(const struct link *link)
 static void settle_shelves(struct transformer *transformer, struct branch *branch, size_t index,
                            struct conversion conversion)
 {
-    const struct parcel *parcel = transformer->batch.items[index];
+    const struct letter *letter = transformer->batch.items[index];
     struct ledger *ledger = branch->ledger;
-    struct text id = parcel->envelope.id;
+    struct text id = letter->envelope.id;
     if (conversion.kind == CONVERSION_FAILED &&
         (!conversion.filtered_out || link_is(transformer, branch, id, link_has_copy))) {
-        change_shelf(transformer, ledger->unmapped, parcel, conversion.problem);
+        change_shelf(transformer, ledger->unmapped, letter, conversion.problem);
         branch->has_held = true;
         return;
     }
     if (branch->unmapped[index] || branch->has_held)
-        change_shelf(transformer, ledger->unmapped, parcel, NULL);
-    bool withdrawn = conversion.kind == CONVERSION_SKIPPED && parcel->envelope.change != CHANGE_DELETED;
+        change_shelf(transformer, ledger->unmapped, letter, NULL);
+    bool withdrawn = conversion.kind == CONVERSION_SKIPPED && letter->envelope.change != CHANGE_DELETED;
     if (withdrawn && branch->unwritten[index] && !link_is(transformer, branch, id, is_unsettled))
-        change_shelf(transformer, ledger->unwritten, parcel, NULL);
+        change_shelf(transformer, ledger->unwritten, letter, NULL);
     if (conversion.problem && conversion.kind != CONVERSION_FAILED) {
         struct subject subject = ledger->subject;
         subject.source_id = id;
@@ -185,38 +185,38 @@ static struct conversion convert_for_flow(struct transformer *transformer, const
     return convert_source(&transformer->arena, route, *record);
 }
 
-static void convert_parcel(struct transformer *transformer, size_t index)
+static void convert_letter(struct transformer *transformer, size_t index)
 {
-    const struct parcel *parcel = transformer->batch.items[index];
+    const struct letter *letter = transformer->batch.items[index];
     const struct side *converted_for = NULL;
     struct conversion for_flow = {0};
     struct doc *record = NULL;
     arena_reset(&transformer->arena);
     LIST_EACH (branch, &transformer->branches) {
         const struct route *route = branch->ledger->route;
-        if (parcel->shelf
-                ? parcel->shelf != branch->ledger->unmapped
-                : !inbox_is_unread(transformer->inbox, parcel, (size_t)(branch - transformer->branches.items)))
+        if (letter->shelf
+                ? letter->shelf != branch->ledger->unmapped
+                : !inbox_is_unread(transformer->inbox, letter, (size_t)(branch - transformer->branches.items)))
             continue;
         if (converted_for != route->from)
-            for_flow = publish_model(transformer, branch, &parcel->envelope,
-                                     convert_for_flow(transformer, route, &parcel->envelope, &record));
+            for_flow = publish_model(transformer, branch, &letter->envelope,
+                                     convert_for_flow(transformer, route, &letter->envelope, &record));
         converted_for = route->from;
         struct conversion conversion = convert_for_target(&transformer->arena, route, for_flow);
-        settle_shelves(transformer, branch, index, send_to_target(transformer, branch, parcel->envelope, conversion));
+        settle_shelves(transformer, branch, index, send_to_target(transformer, branch, letter->envelope, conversion));
     }
 }
 
 /* An old topic holds versions that compaction has not yet removed. Writing them would only cost calls. */
-static bool is_superseded(const struct parcel *parcel, const struct seen *seen)
+static bool is_superseded(const struct letter *letter, const struct seen *seen)
 {
-    return parcel->is_backlog && seen->offset > parcel->message.offset && seen->version > parcel->envelope.version;
+    return letter->is_backlog && seen->offset > letter->message.offset && seen->version > letter->envelope.version;
 }
 
-static bool is_foreign(const struct transformer *transformer, const struct parcel *parcel)
+static bool is_foreign(const struct transformer *transformer, const struct letter *letter)
 {
-    const struct envelope *envelope = &parcel->envelope;
-    return inbox_has_lost(parcel) || !text_is(envelope->source_type, transformer->source->datatype->type) ||
+    const struct envelope *envelope = &letter->envelope;
+    return inbox_has_lost(letter) || !text_is(envelope->source_type, transformer->source->datatype->type) ||
            envelope->change == CHANGE_REREAD;
 }
 
@@ -242,9 +242,9 @@ static bool convert_batch(struct transformer *transformer)
             return false;
     }
     for (size_t i = 0; i < count; i++) {
-        const struct parcel *parcel = transformer->batch.items[i];
-        if (!is_foreign(transformer, parcel) && !(seen && is_superseded(parcel, &seen[i])))
-            convert_parcel(transformer, i);
+        const struct letter *letter = transformer->batch.items[i];
+        if (!is_foreign(transformer, letter) && !(seen && is_superseded(letter, &seen[i])))
+            convert_letter(transformer, i);
     }
     return true;
 }
@@ -252,15 +252,15 @@ static bool convert_batch(struct transformer *transformer)
 static void finish_batch(struct transformer *transformer)
 {
     LIST_EACH (change, &transformer->changes) {
-        if (inbox_has_lost(change->parcel))
+        if (inbox_has_lost(change->letter))
             continue;
         if (change->reason)
-            shelf_hold(change->shelf, &change->parcel->envelope, HELD_FAILED, QUEUE_BY_HAND, change->reason);
+            shelf_hold(change->shelf, &change->letter->envelope, HELD_FAILED, QUEUE_BY_HAND, change->reason);
         else
-            shelf_release(change->shelf, change->parcel->envelope.id);
+            shelf_release(change->shelf, change->letter->envelope.id);
     }
-    LIST_EACH (parcel, &transformer->batch)
-        inbox_finish(transformer->inbox, *parcel);
+    LIST_EACH (letter, &transformer->batch)
+        inbox_finish(transformer->inbox, *letter);
     arena_reset(&transformer->batch_arena);
     transformer->batch.count = transformer->changes.count = 0;
     transformer->sent = false;
@@ -269,11 +269,11 @@ static void finish_batch(struct transformer *transformer)
 static void take_batch(struct transformer *transformer)
 {
     size_t bytes = 0;
-    for (struct parcel *parcel;
+    for (struct letter *letter;
          ((transformer->batch.count < BATCH_MESSAGES && bytes < BATCH_BYTES) || inbox_insists(transformer->inbox)) &&
-         (parcel = inbox_take(transformer->inbox));) {
-        *LIST_ADD(&transformer->batch_arena, &transformer->batch) = parcel;
-        bytes += parcel->envelope.record.length;
+         (letter = inbox_take(transformer->inbox));) {
+        *LIST_ADD(&transformer->batch_arena, &transformer->batch) = letter;
+        bytes += letter->envelope.record.length;
     }
 }
 
