@@ -13,7 +13,8 @@ static void approve_route(const struct ledger *ledger, struct report *report)
     if (inserts < 0 || deletes < 0)
         return;
     if (inserts || deletes)
-        activity_note(ledger->redis, LEVEL_SUCCESS, &ledger->subject, "approved %" PRId64 " inserts and %" PRId64 " deletes", inserts, deletes);
+        activity_note(ledger->redis, LEVEL_SUCCESS, &ledger->subject,
+                      "approved %" PRId64 " inserts and %" PRId64 " deletes", inserts, deletes);
     report_subject(report, &ledger->subject);
     report_integer(report, "inserts", inserts);
     report_integer(report, "deletes", deletes);

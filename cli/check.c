@@ -26,8 +26,9 @@ static enum status run(const struct invocation *invocation)
     if (invocation_flag(invocation, "json"))
         report_problems(&session.loader, invocation);
     else if (valid)
-        printf("The workspace %s is valid: %zu system%s, %zu flow%s.\n", session.workspace->name, session.workspace->systems.count,
-               session.workspace->systems.count == 1 ? "" : "s", session.workspace->flows.count, session.workspace->flows.count == 1 ? "" : "s");
+        printf("The workspace %s is valid: %zu system%s, %zu flow%s.\n", session.workspace->name,
+               session.workspace->systems.count, session.workspace->systems.count == 1 ? "" : "s",
+               session.workspace->flows.count, session.workspace->flows.count == 1 ? "" : "s");
     return session_close(&session, valid ? STATUS_DONE : STATUS_USAGE);
 }
 

@@ -68,7 +68,11 @@ static bool list_all(struct comparison *comparison, const struct datatype *datat
 {
     struct api *api = api_open(datatype->system, comparison->session->runtime.redis, API_GIVES_UP);
     comparison->listed = datatype;
-    comparison->scan = scan_start(api, &(struct scan_plan){.datatype = datatype, .listing = datatype->list, .on_page = on_page, .on_end = on_end, .context = comparison});
+    comparison->scan = scan_start(api, &(struct scan_plan){.datatype = datatype,
+                                                           .listing = datatype->list,
+                                                           .on_page = on_page,
+                                                           .on_end = on_end,
+                                                           .context = comparison});
     while (comparison->scan)
         loop_turn();
     api_close(api);
@@ -87,14 +91,17 @@ static void take_copies(struct comparison *comparison, struct doc **records, con
         if (table_get(&comparison->by_id, ids[i]))
             continue;
         struct copy *copy = *LIST_ADD(arena, &comparison->copies) = ARENA_NEW(arena, struct copy);
-        *copy = (struct copy){.id = arena_copy(arena, ids[i]), .hashes = fields_hashes(arena, records[i]), .match_key = fields_match_key(records[i], &comparison->to->match)};
+        *copy = (struct copy){.id = arena_copy(arena, ids[i]),
+                              .hashes = fields_hashes(arena, records[i]),
+                              .match_key = fields_match_key(records[i], &comparison->to->match)};
         table_put(&comparison->by_id, copy->id, copy);
         if (copy->match_key)
             table_put(&comparison->by_key, key_text(&copy->match_key), copy);
     }
 }
 
-static void report_difference(struct comparison *comparison, const char *state, struct text source_id, struct text target_id, const char *detail)
+static void report_difference(struct comparison *comparison, const char *state, struct text source_id,
+                              struct text target_id, const char *detail)
 {
     struct report *report = comparison->report;
     report_string(report, "state", state);
@@ -113,7 +120,8 @@ static void compare_record(struct comparison *comparison, struct doc *record, st
     struct conversion mapped = convert_for_target(arena, route, convert_source(arena, route, record));
     struct text target_id = link->target_id ? datatype_id_text(arena, link->target_id) : TEXT("");
     uint64_t key = mapped.kind == CONVERTED ? fields_match_key(mapped.record, &route->to->match) : 0;
-    struct copy *copy = target_id.length ? table_get(&comparison->by_id, target_id) : table_get(&comparison->by_key, key_text(&key));
+    struct copy *copy =
+        target_id.length ? table_get(&comparison->by_id, target_id) : table_get(&comparison->by_key, key_text(&key));
     copy = copy && copy->linked && !target_id.length ? NULL : copy;
     if (copy)
         copy->accounted_for = mapped.kind != CONVERSION_DELETES;
@@ -122,8 +130,10 @@ static void compare_record(struct comparison *comparison, struct doc *record, st
     } else if (!copy && mapped.kind == CONVERTED) {
         report_difference(comparison, "missing", id, target_id, target_id.length ? "its copy is gone" : NULL);
     } else if (copy && mapped.record) {
-        struct doc *kept_in_step = fields_without(arena, fields_without(arena, mapped.record, route->to, FIELD_INSERT_ONLY), route->to, FIELD_IF_EMPTY);
-        const struct doc *changes = kept_in_step ? fields_changed(arena, kept_in_step, copy->hashes, BLANKS_COUNT) : NULL;
+        struct doc *kept_in_step = fields_without(
+            arena, fields_without(arena, mapped.record, route->to, FIELD_INSERT_ONLY), route->to, FIELD_IF_EMPTY);
+        const struct doc *changes =
+            kept_in_step ? fields_changed(arena, kept_in_step, copy->hashes, BLANKS_COUNT) : NULL;
         if (changes)
             report_difference(comparison, "different", id, copy->id, fields_names(arena, changes));
     }
@@ -141,7 +151,8 @@ static void mark_linked(void *context, struct arena *arena, struct text id, cons
 {
     (void)id;
     struct comparison *comparison = context;
-    struct copy *copy = link_has_copy(link) ? table_get(&comparison->by_id, datatype_id_text(arena, link->target_id)) : NULL;
+    struct copy *copy =
+        link_has_copy(link) ? table_get(&comparison->by_id, datatype_id_text(arena, link->target_id)) : NULL;
     if (copy) {
         copy->linked = true;
         copy->accounted_for = copy->accounted_for || comparison->ledger->route->flow != comparison->session->flow;
@@ -161,18 +172,21 @@ static bool compare_target(struct comparison *comparison)
     comparison->take_page = take_originals;
     LIST_EACH (ledger, &comparison->target->ledgers) {
         comparison->ledger = *ledger;
-        if ((*ledger)->route->flow == comparison->session->flow && !list_all(comparison, (*ledger)->route->from->datatype))
+        if ((*ledger)->route->flow == comparison->session->flow &&
+            !list_all(comparison, (*ledger)->route->from->datatype))
             return false;
     }
     LIST_EACH (copy, &comparison->copies)
         if (!(*copy)->accounted_for)
-            report_difference(comparison, "extra", TEXT(""), (*copy)->id, (*copy)->linked ? "its original is gone or filtered out" : NULL);
+            report_difference(comparison, "extra", TEXT(""), (*copy)->id,
+                              (*copy)->linked ? "its original is gone or filtered out" : NULL);
     return true;
 }
 
 static enum status compare(struct session *session, const struct invocation *invocation)
 {
-    static const char *const columns[] = {"state", "source_type", "source_id", "target_type", "target_id", "detail", NULL};
+    static const char *const columns[] = {"state",     "source_type", "source_id", "target_type",
+                                          "target_id", "detail",      NULL};
     LIST_EACH (to, &session->flow->to) {
         if (!to->datatype->list) {
             log_message("%s has no \"list\" in its connector, so it cannot be compared", to->datatype->type);
@@ -182,7 +196,10 @@ static enum status compare(struct session *session, const struct invocation *inv
     struct report report = report_start(invocation, columns);
     bool compared = true;
     LIST_EACH (to, &session->flow->to) {
-        struct comparison comparison = {.session = session, .target = runtime_target(&session->runtime, to->datatype->type), .to = to, .report = &report};
+        struct comparison comparison = {.session = session,
+                                        .target = runtime_target(&session->runtime, to->datatype->type),
+                                        .to = to,
+                                        .report = &report};
         compared = compare_target(&comparison) && compared;
         table_free(&comparison.by_id);
         table_free(&comparison.by_key);

@@ -24,10 +24,12 @@ static enum status list(struct session *session, const struct invocation *invoca
     bool listed = shelves_list(&runtime->arena, runtime->redis, &shelves);
     LIST_EACH (shelf, &shelves) {
         struct subject *subject = &(*shelf)->subject;
-        const struct route *route = workspace_route(session->workspace, text_of(subject->source_type), text_of(subject->target_type));
+        const struct route *route =
+            workspace_route(session->workspace, text_of(subject->source_type), text_of(subject->target_type));
         const struct source *source = runtime_source(runtime, subject->source_type);
         subject->flow = route ? route->flow->origin.name : NULL;
-        if (!session->flow || (route ? route->flow == session->flow : !subject->target_type && source && source->ledgers.count))
+        if (!session->flow ||
+            (route ? route->flow == session->flow : !subject->target_type && source && source->ledgers.count))
             listed = listed && shelf_walk(*shelf, report_held, &report);
     }
     report_finish(&report, listed ? "Nothing is held." : NULL);

@@ -26,7 +26,8 @@ static enum status list(struct session *session, const struct invocation *invoca
     struct all_links all = {0};
     bool listed = links_list(&session->runtime.arena, session->runtime.redis, &all);
     LIST_EACH (links, &all) {
-        const struct route *route = workspace_route(session->workspace, text_of((*links)->source_type), text_of((*links)->target_type));
+        const struct route *route =
+            workspace_route(session->workspace, text_of((*links)->source_type), text_of((*links)->target_type));
         listing.links = *links;
         if (!session->flow || (route && route->flow == session->flow))
             listed = listed && links_walk(*links, report_link, &listing);

@@ -36,7 +36,8 @@ struct import {
 };
 
 /* Says whether the pair is new. One that contradicts an earlier one is a problem. */
-static bool note_pair(struct import *import, struct group *group, const struct node *place, struct text id, struct text target)
+static bool note_pair(struct import *import, struct group *group, const struct node *place, struct text id,
+                      struct text target)
 {
     struct arena *arena = &import->loader->arena;
     const char *other_target = table_get(&group->by_source, id);
@@ -57,7 +58,8 @@ static bool note_pair(struct import *import, struct group *group, const struct n
 /* What a spreadsheet makes of a long number. */
 static bool has_lost_digits(struct text id)
 {
-    return id.length && (memmem(id.bytes, id.length, "E+", 2) || memmem(id.bytes, id.length, "e+", 2)) && strspn(id.bytes, "0123456789.,Ee+") == id.length;
+    return id.length && (memmem(id.bytes, id.length, "E+", 2) || memmem(id.bytes, id.length, "e+", 2)) &&
+           strspn(id.bytes, "0123456789.,Ee+") == id.length;
 }
 
 static void add_row(struct import *import, size_t line, struct doc *const *cells)
@@ -68,21 +70,29 @@ static void add_row(struct import *import, size_t line, struct doc *const *cells
     for (enum column column = SOURCE_TYPE; column < COLUMN_COUNT; column++) {
         struct text cell = arena_copy(arena, doc_text(cells[column]));
         if (!cell.length || cell.length > ENVELOPE_LONGEST_ID || has_lost_digits(cell)) {
-            loader_problem(import->loader, &place, "%s %s", column_names[column], !cell.length ? "is missing" : has_lost_digits(cell) ? "has lost digits in a spreadsheet; save the column as text" : "is too long");
+            loader_problem(import->loader, &place, "%s %s", column_names[column],
+                           !cell.length            ? "is missing"
+                           : has_lost_digits(cell) ? "has lost digits in a spreadsheet; save the column as text"
+                                                   : "is too long");
             return;
         }
     }
     const struct route *route = workspace_route(workspace, doc_text(cells[SOURCE_TYPE]), doc_text(cells[TARGET_TYPE]));
     if (!route || !route->to) {
-        loader_problem(import->loader, &place, "no flow leads from %.*s to %.*s", TEXT_ARGUMENTS(doc_text(cells[SOURCE_TYPE])), TEXT_ARGUMENTS(doc_text(cells[TARGET_TYPE])));
+        loader_problem(import->loader, &place, "no flow leads from %.*s to %.*s",
+                       TEXT_ARGUMENTS(doc_text(cells[SOURCE_TYPE])), TEXT_ARGUMENTS(doc_text(cells[TARGET_TYPE])));
         return;
     }
-    struct doc *target_id = doc_is(cells[TARGET_ID], DOC_NUMBER) ? cells[TARGET_ID] : datatype_id_from_text(route->to->datatype, arena, doc_text(cells[TARGET_ID]));
+    struct doc *target_id = doc_is(cells[TARGET_ID], DOC_NUMBER)
+                                ? cells[TARGET_ID]
+                                : datatype_id_from_text(route->to->datatype, arena, doc_text(cells[TARGET_ID]));
     struct group *group = &import->groups[route - workspace->routes.items];
     if (!target_id)
-        loader_problem(import->loader, &place, "target_id must have the %zu parts of an id of %s, joined by \"/\"", route->to->datatype->id.count, route->target_type);
+        loader_problem(import->loader, &place, "target_id must have the %zu parts of an id of %s, joined by \"/\"",
+                       route->to->datatype->id.count, route->target_type);
     else
-        *LIST_ADD(arena, &group->rows) = (struct row){.place = place, .id = doc_text(cells[SOURCE_ID]), .target_id = target_id};
+        *LIST_ADD(arena, &group->rows) =
+            (struct row){.place = place, .id = doc_text(cells[SOURCE_ID]), .target_id = target_id};
 }
 
 static void read_json_lines(struct import *import, struct text content)
@@ -113,7 +123,8 @@ static void read_sheet(struct import *import, struct text content)
     size_t positions[COLUMN_COUNT];
     for (enum column column = SOURCE_TYPE; column < COLUMN_COUNT; column++) {
         if (!sheet_find_column(sheet, column_names[column], &positions[column])) {
-            loader_problem(import->loader, NULL, "%s:%zu: there is no column \"%s\"", import->path, sheet->header.line, column_names[column]);
+            loader_problem(import->loader, NULL, "%s:%zu: there is no column \"%s\"", import->path, sheet->header.line,
+                           column_names[column]);
             return;
         }
     }
@@ -148,7 +159,8 @@ struct existing {
 static void note_existing(void *context, struct arena *arena, struct text id, const struct link *link)
 {
     const struct existing *existing = context;
-    if (link_has_copy(link) && !table_get(&existing->group->by_source, id) && !table_get(&existing->group->by_target, datatype_id_text(arena, link->target_id)))
+    if (link_has_copy(link) && !table_get(&existing->group->by_source, id) &&
+        !table_get(&existing->group->by_target, datatype_id_text(arena, link->target_id)))
         note_pair(existing->import, existing->group, NULL, id, datatype_id_text(arena, link->target_id));
 }
 
@@ -173,7 +185,8 @@ static bool store_rows(const struct group *group, const struct row *rows, size_t
     struct text *ids = ARENA_ARRAY(&scratch, struct text, count);
     for (size_t i = 0; i < count; i++)
         ids[i] = rows[i].id;
-    const bool *held = links_get(ledger->links, &scratch, ids, 1) ? shelf_contains(ledger->unwritten, &scratch, ids, count) : NULL;
+    const bool *held =
+        links_get(ledger->links, &scratch, ids, 1) ? shelf_contains(ledger->unwritten, &scratch, ids, count) : NULL;
     for (size_t i = 0; held && i < count; i++) {
         links_put(ledger->links, ids[i], &(struct link){.state = LINK_ADOPTED, .target_id = rows[i].target_id});
         if (held[i])
@@ -190,7 +203,8 @@ static enum status store_groups(const struct import *import, const struct invoca
     static const char *const columns[] = {"source_type", "target_type", "imported", NULL};
     struct report report = report_start(invocation, columns);
     bool stored = true;
-    for (const struct group *group = import->groups; stored && group < import->groups + import->session->workspace->routes.count; group++) {
+    for (const struct group *group = import->groups;
+         stored && group < import->groups + import->session->workspace->routes.count; group++) {
         for (size_t first = 0; stored && first < group->rows.count; first += ROWS_AT_ONCE)
             stored = store_rows(group, group->rows.items + first, MIN(ROWS_AT_ONCE, group->rows.count - first));
         if (!stored || !group->ledger)
@@ -206,11 +220,14 @@ static enum status store_groups(const struct import *import, const struct invoca
 static enum status import_file(struct session *session, const struct invocation *invocation)
 {
     const struct workspace *workspace = session->workspace;
-    struct import import = {session, &session->loader, invocation->arguments[0], ARENA_ARRAY(&session->loader.arena, struct group, workspace->routes.count)};
+    struct import import = {session, &session->loader, invocation->arguments[0],
+                            ARENA_ARRAY(&session->loader.arena, struct group, workspace->routes.count)};
     read_file(&import);
     for (size_t i = 0; i < workspace->routes.count; i++) {
         struct group *group = &import.groups[i];
-        group->ledger = group->rows.count ? ledger_new(&session->runtime.arena, session->runtime.redis, &workspace->routes.items[i]) : NULL;
+        group->ledger = group->rows.count
+                            ? ledger_new(&session->runtime.arena, session->runtime.redis, &workspace->routes.items[i])
+                            : NULL;
         if (group->ledger && !check_group(&import, group))
             return STATUS_FAILED;
     }

@@ -61,7 +61,10 @@ static size_t count_characters(struct text text)
 static struct text cell_of(struct report *report, const struct doc *row, size_t column)
 {
     const struct doc *value = doc_get(row, text_of(report->columns[column]));
-    return !row ? text_of(report->columns[column]) : doc_is_container(value) ? json_text(&report->row, value) : value ? doc_text(value) : TEXT("-");
+    return !row                      ? text_of(report->columns[column])
+           : doc_is_container(value) ? json_text(&report->row, value)
+           : value                   ? doc_text(value)
+                                     : TEXT("-");
 }
 
 /* A NULL row is the header. Records' text stays text: nothing in it can move the cursor. */
@@ -71,10 +74,14 @@ static void write_table_row(struct report *report, const struct doc *row)
         struct text cell = cell_of(report, row, column);
         for (size_t i = 0; i < cell.length; i++) {
             unsigned char byte = (unsigned char)cell.bytes[i];
-            buffer_append_byte(&report->output, (char)(iscntrl(byte) ? ' ' : row ? byte : byte == '_' ? ' ' : toupper(byte)));
+            buffer_append_byte(&report->output, (char)(iscntrl(byte) ? ' '
+                                                       : row         ? byte
+                                                       : byte == '_' ? ' '
+                                                                     : toupper(byte)));
         }
         if (report->columns[column + 1])
-            buffer_format(&report->output, "%*s", (int)(report->widths[column] - MIN(count_characters(cell), report->widths[column]) + 2), "");
+            buffer_format(&report->output, "%*s",
+                          (int)(report->widths[column] - MIN(count_characters(cell), report->widths[column]) + 2), "");
     }
     buffer_append_byte(&report->output, '\n');
 }
@@ -84,7 +91,8 @@ static void write_first_rows(struct report *report)
     for (size_t column = 0; report->columns[column]; column++) {
         report->widths[column] = strlen(report->columns[column]);
         LIST_EACH (row, &report->first_rows)
-            report->widths[column] = MAX(report->widths[column], MIN(count_characters(cell_of(report, *row, column)), WIDEST_COLUMN));
+            report->widths[column] =
+                MAX(report->widths[column], MIN(count_characters(cell_of(report, *row, column)), WIDEST_COLUMN));
     }
     write_table_row(report, NULL);
     LIST_EACH (row, &report->first_rows)

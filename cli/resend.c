@@ -50,7 +50,8 @@ static enum status resend(struct session *session, const struct invocation *invo
     static const char *const columns[] = {"source_type", "source_id", "target_type", "dropped_id", NULL};
     const char *type = invocation->arguments[0];
     struct text id = text_of(invocation->arguments[1]);
-    struct resending resending = {session, session_source(session, type), invocation_flag(invocation, "to"), report_start(invocation, columns)};
+    struct resending resending = {session, session_source(session, type), invocation_flag(invocation, "to"),
+                                  report_start(invocation, columns)};
     if (!resending.source)
         return STATUS_USAGE;
     if (resending.only_target && !workspace_route(session->workspace, text_of(type), text_of(resending.only_target))) {
@@ -58,7 +59,8 @@ static enum status resend(struct session *session, const struct invocation *invo
         return STATUS_USAGE;
     }
     enum status status = session_connect_kafka(session);
-    if (status == STATUS_DONE && !collected_read(&session->runtime, resending.source, &id, 1, resend_envelope, &resending))
+    if (status == STATUS_DONE &&
+        !collected_read(&session->runtime, resending.source, &id, 1, resend_envelope, &resending))
         status = STATUS_FAILED;
     if (status == STATUS_DONE && !resending.report.row_count) {
         log_message("%s %s has not been collected", type, id.bytes);

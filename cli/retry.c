@@ -36,14 +36,16 @@ static int64_t make_due(const struct shelf *shelf)
 }
 
 /* What the target refused is mapped again first, since a mended mapping is the usual reason to retry. */
-static enum status retry_route(struct session *session, const struct source *source, const struct ledger *ledger, int64_t *count)
+static enum status retry_route(struct session *session, const struct source *source, const struct ledger *ledger,
+                               int64_t *count)
 {
     struct retrial retrial = {.ledger = ledger};
     *count += make_due(ledger->unmapped);
     enum status status = shelf_walk(ledger->unwritten, note_refused, &retrial) ? STATUS_DONE : STATUS_FAILED;
     if (status == STATUS_DONE && retrial.refused.count)
         status = session_connect_kafka(session);
-    if (status == STATUS_DONE && retrial.refused.count && !collected_read(&session->runtime, source, retrial.refused.items, retrial.refused.count, map_again, &retrial))
+    if (status == STATUS_DONE && retrial.refused.count &&
+        !collected_read(&session->runtime, source, retrial.refused.items, retrial.refused.count, map_again, &retrial))
         status = STATUS_FAILED;
     *count += retrial.remapped + (status == STATUS_DONE ? make_due(ledger->unwritten) : 0);
     arena_free(&retrial.arena);

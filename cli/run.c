@@ -8,7 +8,8 @@
 
 #define USUAL_ADDRESS "127.0.0.1:8390"
 
-static const struct service *const all_services[] = {&console_service, &collect_service, &transform_service, &share_service, NULL};
+static const struct service *const all_services[] = {&console_service, &collect_service, &transform_service,
+                                                     &share_service, NULL};
 
 static const char *listen_address(const char *fallback)
 {
@@ -20,7 +21,8 @@ static enum status serve(struct session *session, const struct run_plan *plan, c
 {
     struct runtime runtime;
     if (runtime_open(&runtime, session->workspace, plan)) {
-        log_message("%s is running%s%s", what, plan->listen ? ", and listens on " : "", plan->listen ? plan->listen : "");
+        log_message("%s is running%s%s", what, plan->listen ? ", and listens on " : "",
+                    plan->listen ? plan->listen : "");
         while (runtime_turn(&runtime))
             continue;
         runtime_stop(&runtime);
@@ -34,7 +36,8 @@ static enum status up(const struct invocation *invocation)
     struct session session;
     if (!session_load(&session, NULL))
         return session_close(&session, STATUS_USAGE);
-    return serve(&session, &(struct run_plan){.services = all_services, .listen = listen_address(USUAL_ADDRESS)}, session.workspace->name);
+    return serve(&session, &(struct run_plan){.services = all_services, .listen = listen_address(USUAL_ADDRESS)},
+                 session.workspace->name);
 }
 
 static const struct service *find_service(const char *name)
@@ -47,7 +50,8 @@ static const struct service *find_service(const char *name)
 }
 
 /* The type that --only names, if the service has work for it. */
-static const struct datatype *find_only(const struct workspace *workspace, const struct service *service, const char *type)
+static const struct datatype *find_only(const struct workspace *workspace, const struct service *service,
+                                        const char *type)
 {
     struct error error;
     const struct datatype *datatype = workspace_datatype(workspace, type, &error);
@@ -59,7 +63,8 @@ static const struct datatype *find_only(const struct workspace *workspace, const
     LIST_EACH (route, &workspace->routes)
         if (service != &console_service && strcmp(writes ? route->target_type : route->source_type, type) == 0)
             return datatype;
-    log_message("--only %s leaves %s nothing to do: it takes a flow's %s", type, service->name, writes ? "target" : "source");
+    log_message("--only %s leaves %s nothing to do: it takes a flow's %s", type, service->name,
+                writes ? "target" : "source");
     return NULL;
 }
 
@@ -69,7 +74,8 @@ static enum status run(const struct invocation *invocation)
     if (!service)
         return STATUS_USAGE;
     const char *only = invocation_flag(invocation, "only");
-    struct run_plan plan = {.services = (const struct service *const[]){service, NULL}, .listen = listen_address(service == &console_service ? USUAL_ADDRESS : NULL)};
+    struct run_plan plan = {.services = (const struct service *const[]){service, NULL},
+                            .listen = listen_address(service == &console_service ? USUAL_ADDRESS : NULL)};
     struct session session;
     if (!session_load(&session, NULL) || (only && !(plan.only = find_only(session.workspace, service, only))))
         return session_close(&session, STATUS_USAGE);

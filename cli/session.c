@@ -59,7 +59,8 @@ enum status session_close(struct session *session, enum status status)
     return status;
 }
 
-enum status session_run(const struct invocation *invocation, const char *flow_name, enum status (*act)(struct session *session, const struct invocation *invocation))
+enum status session_run(const struct invocation *invocation, const char *flow_name,
+                        enum status (*act)(struct session *session, const struct invocation *invocation))
 {
     struct session session;
     enum status status = session_load(&session, flow_name) ? session_connect(&session) : STATUS_USAGE;

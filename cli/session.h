@@ -24,7 +24,8 @@ enum status session_connect_kafka(struct session *session);
 enum status session_close(struct session *session, enum status status);
 
 /* Loads, connects, acts and closes. */
-enum status session_run(const struct invocation *invocation, const char *flow_name, enum status (*act)(struct session *session, const struct invocation *invocation));
+enum status session_run(const struct invocation *invocation, const char *flow_name,
+                        enum status (*act)(struct session *session, const struct invocation *invocation));
 
 /* The source that a user means by SYSTEM.DATATYPE, or NULL after saying what is wrong. */
 const struct source *session_source(const struct session *session, const char *type);

@@ -9,7 +9,8 @@ enum { SECOND_US = 1000000 };
 
 static const char *trouble_of(struct runtime *runtime, const struct side *side)
 {
-    return side ? store_read_post(runtime->redis, &runtime->arena, "trouble", side->datatype->system->origin.name) : NULL;
+    return side ? store_read_post(runtime->redis, &runtime->arena, "trouble", side->datatype->system->origin.name)
+                : NULL;
 }
 
 static const char *state_of(const struct scans *scans, const char *trouble, int64_t queued)
@@ -23,12 +24,15 @@ static const char *state_of(const struct scans *scans, const char *trouble, int6
     return queued ? "behind" : scans->last_end_us ? "idle" : "new";
 }
 
-static void report_route(struct runtime *runtime, const struct source *source, const struct ledger *ledger, struct report *report)
+static void report_route(struct runtime *runtime, const struct source *source, const struct ledger *ledger,
+                         struct report *report)
 {
     struct scans scans;
     bool loaded = scans_load(runtime->redis, &runtime->arena, source->datatype->type, &scans);
-    int64_t queued = progress_unmapped(runtime, ledger) + progress_unwritten(runtime, ledger) + ledger_count_held(ledger, QUEUE_DUE, QUEUE_DUE);
-    int64_t held = ledger_count_held(ledger, QUEUE_NEXT_RUN, QUEUE_FIRST_RUN) + shelf_count(source->unread, QUEUE_NEXT_RUN, QUEUE_FIRST_RUN);
+    int64_t queued = progress_unmapped(runtime, ledger) + progress_unwritten(runtime, ledger) +
+                     ledger_count_held(ledger, QUEUE_DUE, QUEUE_DUE);
+    int64_t held = ledger_count_held(ledger, QUEUE_NEXT_RUN, QUEUE_FIRST_RUN) +
+                   shelf_count(source->unread, QUEUE_NEXT_RUN, QUEUE_FIRST_RUN);
     int64_t approval = shelf_count(ledger->unwritten, QUEUE_MASS_DELETE, QUEUE_FIRST_RUN);
     const char *trouble = trouble_of(runtime, ledger->route->from);
     trouble = trouble ? trouble : trouble_of(runtime, ledger->route->to);
@@ -49,7 +53,8 @@ static void report_route(struct runtime *runtime, const struct source *source, c
 
 static enum status show(struct session *session, const struct invocation *invocation)
 {
-    static const char *const columns[] = {"flow", "source_type", "target_type", "state", "last_scan", "queued", "held", "problem", NULL};
+    static const char *const columns[] = {"flow",   "source_type", "target_type", "state", "last_scan",
+                                          "queued", "held",        "problem",     NULL};
     struct report report = report_start(invocation, columns);
     LIST_EACH (source, &session->runtime.sources)
         LIST_EACH (ledger, &source->ledgers)

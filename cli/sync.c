@@ -15,7 +15,13 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { CHECK_EVERY_MS = 10, SLOW_CHECK_EVERY_MS = 50, DRAW_EVERY_MS = 100, TROUBLE_PATIENCE_MS = 30000, BAR_WIDTH = 30 };
+enum {
+    CHECK_EVERY_MS = 10,
+    SLOW_CHECK_EVERY_MS = 50,
+    DRAW_EVERY_MS = 100,
+    TROUBLE_PATIENCE_MS = 30000,
+    BAR_WIDTH = 30
+};
 
 struct watched_route {
     const struct source *source;
@@ -39,7 +45,9 @@ struct sync {
 static bool ask_for_scan(struct sync *sync, struct watched_route *route)
 {
     const struct watched_route *before = route > sync->routes.items ? route - 1 : NULL;
-    int64_t request = before && before->source == route->source ? before->request : scans_ask(sync->runtime.redis, route->source->datatype->type, sync->wish);
+    int64_t request = before && before->source == route->source
+                          ? before->request
+                          : scans_ask(sync->runtime.redis, route->source->datatype->type, sync->wish);
     route->request = MAX(request, 0);
     runtime_ring(&sync->runtime);
     return request > 0;
@@ -65,7 +73,8 @@ static bool has_been_scanned(struct sync *sync, struct watched_route *route)
     if (!scans_load(runtime->redis, &sync->scratch, source->datatype->type, &scans))
         return false;
     route->read_count = scans.running || scans.served >= route->request ? scans.record_count : 0;
-    if (scans.served < route->request || shelf_count(source->unread, QUEUE_DUE, QUEUE_DUE) != 0 || progress_unread(runtime, source) != 0)
+    if (scans.served < route->request || shelf_count(source->unread, QUEUE_DUE, QUEUE_DUE) != 0 ||
+        progress_unread(runtime, source) != 0)
         return false;
     route->incomplete = scans.failure.length;
     if (route->incomplete && !source->is_scanned_here)
@@ -124,8 +133,10 @@ static void draw_progress(struct sync *sync)
     LIST_EACH (route, &sync->routes) {
         count_writes(route);
         read += route->read_count;
-        written += route->done.counts[OPERATION_INSERT] + route->done.counts[OPERATION_UPDATE] + route->done.counts[OPERATION_DELETE];
-        left += MAX(progress_unmapped(&sync->runtime, route->ledger), 0) + MAX(progress_unwritten(&sync->runtime, route->ledger), 0);
+        written += route->done.counts[OPERATION_INSERT] + route->done.counts[OPERATION_UPDATE] +
+                   route->done.counts[OPERATION_DELETE];
+        left += MAX(progress_unmapped(&sync->runtime, route->ledger), 0) +
+                MAX(progress_unwritten(&sync->runtime, route->ledger), 0);
     }
     struct buffer line = {0};
     for (int64_t i = 0; i < BAR_WIDTH; i++)
@@ -162,14 +173,16 @@ static bool run_to_the_end(struct sync *sync)
 /* Says whether all went well. */
 static bool summarise(struct sync *sync, const struct invocation *invocation)
 {
-    static const char *const columns[] = {"flow", "source_type", "target_type", "read", "inserted", "updated", "deleted", "held", NULL};
+    static const char *const columns[] = {"flow",    "source_type", "target_type", "read", "inserted",
+                                          "updated", "deleted",     "held",        NULL};
     struct report report = report_start(invocation, columns);
     bool complete = true;
     int64_t held_count = 0;
     log_progress("");
     LIST_EACH (route, &sync->routes) {
         bool first_of_source = route == sync->routes.items || route[-1].source != route->source;
-        int64_t held = ledger_count_held(route->ledger, QUEUE_DUE, QUEUE_FIRST_RUN) + (first_of_source ? shelf_count(route->source->unread, QUEUE_DUE, QUEUE_FIRST_RUN) : 0);
+        int64_t held = ledger_count_held(route->ledger, QUEUE_DUE, QUEUE_FIRST_RUN) +
+                       (first_of_source ? shelf_count(route->source->unread, QUEUE_DUE, QUEUE_FIRST_RUN) : 0);
         if (!count_writes(route))
             continue;
         report_subject(&report, &route->ledger->subject);
@@ -183,7 +196,8 @@ static bool summarise(struct sync *sync, const struct invocation *invocation)
     }
     report_finish(&report, sync->routes.count ? NULL : "The workspace has no flows.");
     if (held_count > 0)
-        log_message("%" PRId64 " record%s held; \"syncline held\" says why", held_count, held_count == 1 ? " is" : "s are");
+        log_message("%" PRId64 " record%s held; \"syncline held\" says why", held_count,
+                    held_count == 1 ? " is" : "s are");
     return complete && !held_count;
 }
 
@@ -194,7 +208,8 @@ static enum status run(const struct invocation *invocation)
     if (!session_load(&session, invocation->arguments[0]))
         return session_close(&session, STATUS_USAGE);
     struct sync sync = {.wish = invocation_flag(invocation, "full") ? SCAN_FULL : SCAN_USUAL};
-    bool done = runtime_open(&sync.runtime, session.workspace, &(struct run_plan){.services = services, .flow = session.flow, .once = true});
+    bool done = runtime_open(&sync.runtime, session.workspace,
+                             &(struct run_plan){.services = services, .flow = session.flow, .once = true});
     if (done) {
         done = run_to_the_end(&sync);
         runtime_stop(&sync.runtime);

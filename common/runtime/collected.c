@@ -16,11 +16,13 @@ static int compare_spots(const void *left, const void *right)
 {
     const struct spot *one = left;
     const struct spot *other = right;
-    return one->partition != other->partition ? one->partition - other->partition : (one->offset > other->offset) - (one->offset < other->offset);
+    return one->partition != other->partition ? one->partition - other->partition
+                                              : (one->offset > other->offset) - (one->offset < other->offset);
 }
 
 /* Compaction may have removed the message, in which case nothing is visited. */
-static bool read_spot(struct reader *reader, const struct spot *spot, void (*visit)(void *context, const struct envelope *envelope), void *context)
+static bool read_spot(struct reader *reader, const struct spot *spot,
+                      void (*visit)(void *context, const struct envelope *envelope), void *context)
 {
     for (int silent_ms = 0; reader_position(reader, spot->partition) <= spot->offset;) {
         struct message message;
@@ -30,7 +32,8 @@ static bool read_spot(struct reader *reader, const struct spot *spot, void (*vis
                 return false;
             continue;
         }
-        if (message.offset == spot->offset && envelope_decode(message.value, &envelope) && text_equal(envelope.id, spot->id))
+        if (message.offset == spot->offset && envelope_decode(message.value, &envelope) &&
+            text_equal(envelope.id, spot->id))
             visit(context, &envelope);
         message_release(&message);
     }
@@ -54,7 +57,8 @@ bool collected_read(struct runtime *runtime, const struct source *source, const 
     bool read = seen || !count;
     LIST_EACH (spot, &spots) {
         const struct spot *before = spot > spots.items ? spot - 1 : NULL;
-        if (!before || before->partition != spot->partition || spot->offset - before->offset > LONGEST_SKIP_BY_READING) {
+        if (!before || before->partition != spot->partition ||
+            spot->offset - before->offset > LONGEST_SKIP_BY_READING) {
             reader_stop(reader, before ? before->partition : 0);
             reader_start(reader, spot->partition, spot->offset);
         }

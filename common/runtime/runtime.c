@@ -60,8 +60,7 @@ static void on_visit(void *context, struct visit *visit)
         return;
     }
     for (size_t i = 0; runtime->plan.services[i]; i++)
-        if ( runtime->plan.services[i]->visit &&
-            runtime->plan.services[i]->visit(runtime->states[i], visit))
+        if (runtime->plan.services[i]->visit && runtime->plan.services[i]->visit(runtime->states[i], visit))
             return;
     visit_answer(visit, 404, NULL, TEXT("not found\n"));
 }
@@ -178,8 +177,8 @@ bool runtime_turn(struct runtime *runtime)
     if (runtime->now_ms >= runtime->next_tick_ms)
         tick(runtime);
     for (size_t i = 0; runtime->plan.services[i]; i++)
-        
-            runtime->plan.services[i]->step(runtime->states[i]);
+
+        runtime->plan.services[i]->step(runtime->states[i]);
     redis_flush(runtime->redis);
     runtime_wake_within(runtime, runtime->next_tick_ms - runtime->now_ms);
     if (bus_is_broken(runtime->bus) || (runtime->plan.once && servers_down_for(runtime, OUTAGE_PATIENCE_MS)))
@@ -190,7 +189,7 @@ bool runtime_turn(struct runtime *runtime)
 static bool is_busy(const struct runtime *runtime)
 {
     for (size_t i = 0; runtime->plan.services[i]; i++)
-        if ( runtime->plan.services[i]->is_busy(runtime->states[i]))
+        if (runtime->plan.services[i]->is_busy(runtime->states[i]))
             return true;
     return redis_outage_ms(runtime->redis) && !servers_down_for(runtime, STOP_OUTAGE_PATIENCE_MS);
 }
@@ -205,14 +204,14 @@ void runtime_stop(struct runtime *runtime)
     while (is_busy(runtime) && loop_signal_count() < 2)
         runtime_turn(runtime);
     for (size_t i = 0; runtime->plan.services[i]; i++)
-        
-            runtime->plan.services[i]->close(runtime->states[i]);
+
+        runtime->plan.services[i]->close(runtime->states[i]);
     runtime->failed = !redis_flush(runtime->redis) || runtime->failed;
 }
 
 bool runtime_close(struct runtime *runtime)
 {
-    
+
     for (size_t i = 0; i < runtime->workspace->systems.count; i++)
         if (runtime->apis[i])
             api_close(runtime->apis[i]);

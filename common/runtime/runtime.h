@@ -38,7 +38,7 @@ struct source {
     struct topic *rereads;            /* NULL without a webhook */
     struct shelf *unread;             /* collect's */
     LIST_OF(struct ledger *) ledgers; /* of the routes in the plan */
-    bool is_scanned_here; /* so this process logs what goes wrong with that */
+    bool is_scanned_here;             /* so this process logs what goes wrong with that */
 };
 
 /* A type that some flow writes. */

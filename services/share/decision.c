@@ -16,7 +16,9 @@ enum action decide_action(const struct link *link, const struct envelope *envelo
 struct doc *decide_changes(struct arena *arena, const struct side *to, const struct link *link, struct doc *record)
 {
     struct doc *writable = fields_without(arena, record, to, FIELD_INSERT_ONLY);
-    return writable ? fields_changed(arena, writable, link->sent, link->state == LINK_ADOPTED ? BLANKS_IGNORED : BLANKS_COUNT) : NULL;
+    return writable ? fields_changed(arena, writable, link->sent,
+                                     link->state == LINK_ADOPTED ? BLANKS_IGNORED : BLANKS_COUNT)
+                    : NULL;
 }
 
 bool changes_need_read(const struct side *to, struct doc *changes)

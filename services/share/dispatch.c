@@ -42,7 +42,8 @@ static void draw_key(uint64_t key[2])
 
 static const char *as_uuid(struct arena *arena, const uint64_t key[2])
 {
-    return arena_format(arena, "%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-8%03" PRIx64 "-%012" PRIx64, key[0] >> 32, key[0] >> 16 & 0xFFFF, key[0] >> 4 & 0xFFF, key[1] >> 52, key[1] & 0xFFFFFFFFFFFF);
+    return arena_format(arena, "%08" PRIx64 "-%04" PRIx64 "-4%03" PRIx64 "-8%03" PRIx64 "-%012" PRIx64, key[0] >> 32,
+                        key[0] >> 16 & 0xFFFF, key[0] >> 4 & 0xFFF, key[1] >> 52, key[1] & 0xFFFFFFFFFFFF);
 }
 
 static void prepare_insert(struct job *job)
@@ -56,7 +57,8 @@ static void prepare_insert(struct job *job)
     job->intent.match_key = job->in_doubt ? job->intent.match_key : matcher_key_of(job);
     job->write.key = datatype_insert_needs_key(datatype) ? as_uuid(&job->arena, job->intent.key) : NULL;
     job->write.sent = doc_new(&job->arena, DOC_RAW, json);
-    struct doc *updatable = link_has_copy(&job->link) ? fields_without(&job->arena, job->record, job->lane->to, FIELD_INSERT_ONLY) : NULL;
+    struct doc *updatable =
+        link_has_copy(&job->link) ? fields_without(&job->arena, job->record, job->lane->to, FIELD_INSERT_ONLY) : NULL;
     job->write.sent = updatable ? updatable : job->write.sent;
 }
 
@@ -87,7 +89,8 @@ static struct sending take_jobs(struct lane *lane, struct jobs *ready, size_t mo
             continue;
         if (!inbox_holds(lane->outlet->inbox, job->letter->message.partition))
             break;
-        job->write = (struct write){.id = job->link.target_id, .record = job->record, .sent = job->changes, .done = dispatch_take_result};
+        job->write = (struct write){
+            .id = job->link.target_id, .record = job->record, .sent = job->changes, .done = dispatch_take_result};
         if (job->operation == OPERATION_INSERT)
             prepare_insert(job);
         job_move(job, NULL);
@@ -136,7 +139,8 @@ static void dispatch_operation(struct lane *lane, enum operation operation)
     struct jobs *ready = &lane->ready[operation];
     size_t size = datatype_batch_size(outlet->datatype, operation);
     for (struct job *job; !size && (job = jobs_first(ready));)
-        job_hold(job, HELD_FAILED, QUEUE_BY_HAND, "no record of the target matches, and its connector has no \"insert\"");
+        job_hold(job, HELD_FAILED, QUEUE_BY_HAND,
+                 "no record of the target matches, and its connector has no \"insert\"");
     if (!ready->count || !size)
         return;
     size_t wanted = ready->count >= size ? ready->count / size : may_send_partial_batch(lane, jobs_first(ready));

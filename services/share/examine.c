@@ -17,13 +17,18 @@ void examine_unlink(struct job *job, enum link_state state)
     if (link_has_copy(&job->link))
         matcher_forget_copy(job);
     if (state != LINK_NONE)
-        links_put(links, job_id(job), &(struct link){.state = state, .version = job->letter->envelope.version, .target_id = job->link.target_id});
+        links_put(
+            links, job_id(job),
+            &(struct link){.state = state, .version = job->letter->envelope.version, .target_id = job->link.target_id});
     job->in_doubt = false;
 }
 
 void examine_in_step(struct job *job, const struct doc *target_id)
 {
-    struct link link = {.state = LINK_MADE, .version = job->letter->envelope.version, .target_id = (struct doc *)target_id, .sent = fields_hashes(&job->arena, job->record)};
+    struct link link = {.state = LINK_MADE,
+                        .version = job->letter->envelope.version,
+                        .target_id = (struct doc *)target_id,
+                        .sent = fields_hashes(&job->arena, job->record)};
     links_put(job->lane->ledger->links, job_id(job), &link);
     job->in_doubt = false;
     job_finish(job);
@@ -37,8 +42,13 @@ void examine_missing_copy(struct job *job)
         return;
     }
     const struct route *route = job->lane->ledger->route;
-    job_note(job, LEVEL_WARNING, arena_format(&job->arena, "its copy %.*s was deleted in %s by someone else, and is not made again until \"syncline resend %s %.*s\"",
-             TEXT_ARGUMENTS(datatype_id_text(&job->arena, job->link.target_id)), route->target_type, route->source_type, TEXT_ARGUMENTS(job_id(job))));
+    job_note(
+        job, LEVEL_WARNING,
+        arena_format(
+            &job->arena,
+            "its copy %.*s was deleted in %s by someone else, and is not made again until \"syncline resend %s %.*s\"",
+            TEXT_ARGUMENTS(datatype_id_text(&job->arena, job->link.target_id)), route->target_type, route->source_type,
+            TEXT_ARGUMENTS(job_id(job))));
     examine_unlink(job, LINK_GONE);
     job_finish(job);
 }
@@ -52,7 +62,10 @@ static void write_changes(struct job *job)
     else if (datatype->update || upserts)
         job_make_ready(job, datatype->update ? OPERATION_UPDATE : OPERATION_INSERT);
     else
-        job_hold(job, HELD_FAILED, QUEUE_BY_HAND, arena_format(&job->arena, "%s changed, but the connector has no \"update\"; declare one, or mark what may change as insert_only under \"fields\"",
+        job_hold(job, HELD_FAILED, QUEUE_BY_HAND,
+                 arena_format(&job->arena,
+                              "%s changed, but the connector has no \"update\"; declare one, or mark what may change "
+                              "as insert_only under \"fields\"",
                               fields_names(&job->arena, job->changes)));
 }
 
@@ -85,7 +98,8 @@ void examine_copy(struct job *job)
 
 void examine_adopted(struct job *job, const struct doc *target_id, struct text sent)
 {
-    job->link = (struct link){.state = LINK_ADOPTED, .target_id = doc_copy(&job->arena, target_id), .sent = arena_copy(&job->arena, sent)};
+    job->link = (struct link){
+        .state = LINK_ADOPTED, .target_id = doc_copy(&job->arena, target_id), .sent = arena_copy(&job->arena, sent)};
     job->in_doubt = false;
     links_put(job->lane->ledger->links, job_id(job), &job->link);
     examine_copy(job);
@@ -102,9 +116,13 @@ static void examine_unsettled(struct job *job)
     else if (lane->matcher && job->intent.match_key)
         matcher_ask(job);
     else
-        job_hold(job, HELD_PENDING, QUEUE_BY_HAND, arena_format(&job->arena,
-                 "the insert may or may not have been done (%s), and %s cannot be searched for it; if it is there, link it with \"syncline links import\", and if not, run \"syncline resend %s %.*s\"",
-                 job->doubt ? job->doubt : "no answer was stored", route->target_type, route->source_type, TEXT_ARGUMENTS(job_id(job))));
+        job_hold(
+            job, HELD_PENDING, QUEUE_BY_HAND,
+            arena_format(&job->arena,
+                         "the insert may or may not have been done (%s), and %s cannot be searched for it; if it is "
+                         "there, link it with \"syncline links import\", and if not, run \"syncline resend %s %.*s\"",
+                         job->doubt ? job->doubt : "no answer was stored", route->target_type, route->source_type,
+                         TEXT_ARGUMENTS(job_id(job))));
 }
 
 static void examine_new(struct job *job)
@@ -125,15 +143,18 @@ static void examine_delete(struct job *job)
         job_make_ready(job, OPERATION_DELETE);
     } else {
         lane->proposing_since_ms = lane->proposing_since_ms ? lane->proposing_since_ms : lane->outlet->runtime->now_ms;
-        job_hold(job, HELD_APPROVAL, QUEUE_PROPOSED, arena_format(&job->arena, "the delete is one of more than %lld; \"syncline approve %s\" lets them go ahead",
-                 (long long)lane->ledger->route->flow->deletes->approve_over, lane->ledger->subject.flow));
+        job_hold(job, HELD_APPROVAL, QUEUE_PROPOSED,
+                 arena_format(&job->arena,
+                              "the delete is one of more than %lld; \"syncline approve %s\" lets them go ahead",
+                              (long long)lane->ledger->route->flow->deletes->approve_over, lane->ledger->subject.flow));
     }
 }
 
 /* An intent that this job stored, for an insert that it knows was not sent. */
 static bool is_own_unused_intent(const struct job *job)
 {
-    return job->link.state == LINK_INTENT && !job->in_doubt && job->intent.key[0] && memcmp(job->link.intent.key, job->intent.key, sizeof job->intent.key) == 0;
+    return job->link.state == LINK_INTENT && !job->in_doubt && job->intent.key[0] &&
+           memcmp(job->link.intent.key, job->intent.key, sizeof job->intent.key) == 0;
 }
 
 static void examine(struct job *job, const struct link *link)
@@ -150,8 +171,9 @@ static void examine(struct job *job, const struct link *link)
     }
     job->in_doubt = false;
     job->has_reserved = job->has_reserved || (job->was_held && job->lane->matcher);
-    static void (*const next_steps[])(struct job *job) = {
-        [ACTION_NONE] = job_finish, [ACTION_INSERT] = examine_new, [ACTION_SETTLE] = examine_unsettled, [ACTION_COMPARE] = examine_copy, [ACTION_DELETE] = examine_delete,
+    static void (*const next_steps[])(struct job * job) = {
+        [ACTION_NONE] = job_finish,      [ACTION_INSERT] = examine_new,    [ACTION_SETTLE] = examine_unsettled,
+        [ACTION_COMPARE] = examine_copy, [ACTION_DELETE] = examine_delete,
     };
     next_steps[decide_action(&job->link, &job->letter->envelope)](job);
 }

@@ -65,7 +65,8 @@ static bool consult_redis(struct guard *guard)
         return false;
     guard->verdict = stored == FIRST_RUN_UNCHECKED ? guard->verdict : stored;
     LIST_EACH (lane, &guard->outlet->lanes)
-        if ((guard->verdict == FIRST_RUN_CLEAR || lane->to->match.count) && shelf_move_all(lane->ledger->unwritten, QUEUE_FIRST_RUN, QUEUE_DUE) < 0)
+        if ((guard->verdict == FIRST_RUN_CLEAR || lane->to->match.count) &&
+            shelf_move_all(lane->ledger->unwritten, QUEUE_FIRST_RUN, QUEUE_DUE) < 0)
             return false;
     return true;
 }
@@ -100,7 +101,10 @@ static void judge_waiting(struct guard *guard, struct lane *lane)
 {
     struct arena scratch = {0};
     const char *type = guard->outlet->datatype->type;
-    const char *suspicion = arena_format(&scratch, "%s seems to hold records already, but has no links; give the flow a \"match\", import links, or insert anyway with \"syncline approve %s\"", type, lane->ledger->subject.flow);
+    const char *suspicion = arena_format(&scratch,
+                                         "%s seems to hold records already, but has no links; give the flow a "
+                                         "\"match\", import links, or insert anyway with \"syncline approve %s\"",
+                                         type, lane->ledger->subject.flow);
     if (guard->verdict == FIRST_RUN_SUSPECT && !guard->has_warned) {
         activity_note(lane->ledger->redis, LEVEL_WARNING, &lane->ledger->subject, "inserts are held: %s", suspicion);
         guard->has_warned = true;
@@ -111,7 +115,8 @@ static void judge_waiting(struct guard *guard, struct lane *lane)
         else if (guard->verdict == FIRST_RUN_SUSPECT)
             job_hold(job, HELD_APPROVAL, QUEUE_FIRST_RUN, suspicion);
         else
-            job_hold(job, HELD_FAILED, QUEUE_NEXT_RUN, arena_format(&job->arena, "cannot tell whether %s is empty: %s", type, guard->failure));
+            job_hold(job, HELD_FAILED, QUEUE_NEXT_RUN,
+                     arena_format(&job->arena, "cannot tell whether %s is empty: %s", type, guard->failure));
     }
     arena_free(&scratch);
 }
@@ -120,7 +125,11 @@ static void look_at_target(struct guard *guard)
 {
     const struct datatype *datatype = guard->outlet->datatype;
     if (datatype->list)
-        guard->scan = scan_start(guard->outlet->api, &(struct scan_plan){.datatype = datatype, .listing = datatype->list, .on_page = on_page, .on_end = on_end, .context = guard});
+        guard->scan = scan_start(guard->outlet->api, &(struct scan_plan){.datatype = datatype,
+                                                                         .listing = datatype->list,
+                                                                         .on_page = on_page,
+                                                                         .on_end = on_end,
+                                                                         .context = guard});
     else
         clear(guard);
 }

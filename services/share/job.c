@@ -179,7 +179,8 @@ void job_hold(struct job *job, enum held_state state, enum held_queue queue, con
 static void hold_unwritten(struct job *job, enum held_queue queue, const char *reason)
 {
     if (job->in_doubt)
-        job_hold(job, HELD_PENDING, queue, arena_format(&job->arena, "the insert may or may not have been done: %s", reason));
+        job_hold(job, HELD_PENDING, queue,
+                 arena_format(&job->arena, "the insert may or may not have been done: %s", reason));
     else
         job_hold(job, HELD_FAILED, queue, reason);
 }

@@ -42,7 +42,10 @@ struct matcher *matcher_new(struct lane *lane)
     struct matcher *matcher = memory_zeroed(1, sizeof *matcher);
     matcher->lane = lane;
     matcher->can_find = finding_serves(find, fields);
-    matcher->survey = (struct survey){.api = outlet->api, .datatype = outlet->datatype, .fields = fields, .candidates = candidates_new(&outlet->runtime->arena, lane->ledger, fields)};
+    matcher->survey = (struct survey){.api = outlet->api,
+                                      .datatype = outlet->datatype,
+                                      .fields = fields,
+                                      .candidates = candidates_new(&outlet->runtime->arena, lane->ledger, fields)};
     jobs_init(&matcher->waiting);
     jobs_init(&matcher->read);
     return matcher;
@@ -68,7 +71,8 @@ uint64_t matcher_key_of(const struct job *job)
 void matcher_note_copy(struct job *job, const struct doc *target_id)
 {
     if (job->lane->to->match.count)
-        candidates_put(job->lane->matcher->survey.candidates, target_id, matcher_key_of(job), fields_hashes(&job->arena, job->record), clock_wall_us() + LONGEST_INDEX_LAG_US);
+        candidates_put(job->lane->matcher->survey.candidates, target_id, matcher_key_of(job),
+                       fields_hashes(&job->arena, job->record), clock_wall_us() + LONGEST_INDEX_LAG_US);
 }
 
 void matcher_forget_copy(const struct job *job)
@@ -104,7 +108,8 @@ static void on_found(void *context, const struct found *found)
     struct matcher *matcher = job->lane->matcher;
     matcher->find_call_count--;
     if (found->outcome != OUTCOME_DONE) {
-        job->attempts = found->outcome == OUTCOME_DEFERRED ? job->attempts : (int)job->lane->outlet->datatype->system->retry->attempts;
+        job->attempts = found->outcome == OUTCOME_DEFERRED ? job->attempts
+                                                           : (int)job->lane->outlet->datatype->system->retry->attempts;
         job_fail(job, found->outcome, arena_format(&job->arena, "the look-up failed: %s", found->reason));
         return;
     }
@@ -157,8 +162,10 @@ static bool list_for(struct matcher *matcher, struct job *job)
         return false;
     }
     job->attempts = (int)survey->datatype->system->retry->attempts;
-    job_retry(job, arena_format(&job->arena, "the target cannot be listed, so nothing is inserted: %s", survey->failure));
-    matcher->failure_until_ms = matcher->failure_until_ms ? matcher->failure_until_ms : runtime->now_ms + FAILURE_MEMORY_MS;
+    job_retry(job,
+              arena_format(&job->arena, "the target cannot be listed, so nothing is inserted: %s", survey->failure));
+    matcher->failure_until_ms =
+        matcher->failure_until_ms ? matcher->failure_until_ms : runtime->now_ms + FAILURE_MEMORY_MS;
     return true;
 }
 
@@ -202,8 +209,11 @@ static void take_no_match(struct matcher *matcher, struct job *job)
         job_restart(job, 0);
     } else {
         job->attempts = job->found_us ? job->attempts : (int)datatype->system->retry->attempts;
-        job_retry(job, arena_format(&job->arena, "%s; a look-up does not find it, which proves nothing, so later runs look again; if it is not there, run \"syncline resend %s %.*s\"",
-                  job->doubt ? job->doubt : "no answer was stored", job->lane->ledger->route->source_type, TEXT_ARGUMENTS(job_id(job))));
+        job_retry(job, arena_format(&job->arena,
+                                    "%s; a look-up does not find it, which proves nothing, so later runs look again; "
+                                    "if it is not there, run \"syncline resend %s %.*s\"",
+                                    job->doubt ? job->doubt : "no answer was stored",
+                                    job->lane->ledger->route->source_type, TEXT_ARGUMENTS(job_id(job))));
     }
 }
 
@@ -219,7 +229,9 @@ static void take_match(struct job *job, const struct match_answer *answer)
         examine_in_step(job, answer->target_id);
         return;
     }
-    links_put(job->lane->ledger->links, job_id(job), &(struct link){.state = unchanged ? LINK_ADOPTED : LINK_MADE, .target_id = answer->target_id, .sent = answer->sent});
+    links_put(job->lane->ledger->links, job_id(job),
+              &(struct link){
+                  .state = unchanged ? LINK_ADOPTED : LINK_MADE, .target_id = answer->target_id, .sent = answer->sent});
     job_restart(job, 0);
 }
 
@@ -227,11 +239,13 @@ static void take_match(struct job *job, const struct match_answer *answer)
 static void take_reserved(struct job *job, struct text other)
 {
     struct text id = other;
-    bool is_twin = text_is(text_cut(&id, '/'), job->lane->ledger->route->source_type) && table_get(&job->lane->jobs, id);
+    bool is_twin =
+        text_is(text_cut(&id, '/'), job->lane->ledger->route->source_type) && table_get(&job->lane->jobs, id);
     if (is_twin && !job->in_doubt)
         job_restart(job, TWIN_WAIT_MS);
     else
-        job_retry(job, arena_format(&job->arena, "it matches %.*s, whose insert is not settled", TEXT_ARGUMENTS(other)));
+        job_retry(job,
+                  arena_format(&job->arena, "it matches %.*s, whose insert is not settled", TEXT_ARGUMENTS(other)));
 }
 
 static void take_verdict(struct matcher *matcher, struct job *job, const struct match_answer *answer)
@@ -246,11 +260,14 @@ static void take_verdict(struct matcher *matcher, struct job *job, const struct 
         take_match(job, answer);
         break;
     case MATCH_SEVERAL:
-        job_fail(job, OUTCOME_REFUSED, arena_format(arena, "it matches several records of the target: %.*s", TEXT_ARGUMENTS(answer->others)));
+        job_fail(job, OUTCOME_REFUSED,
+                 arena_format(arena, "it matches several records of the target: %.*s", TEXT_ARGUMENTS(answer->others)));
         break;
     case MATCH_TAKEN:
-        job_fail(job, OUTCOME_REFUSED, arena_format(arena, "it matches the target's record %.*s, which is already linked to %.*s",
-                 TEXT_ARGUMENTS(datatype_id_text(arena, answer->target_id)), TEXT_ARGUMENTS(answer->others)));
+        job_fail(job, OUTCOME_REFUSED,
+                 arena_format(arena, "it matches the target's record %.*s, which is already linked to %.*s",
+                              TEXT_ARGUMENTS(datatype_id_text(arena, answer->target_id)),
+                              TEXT_ARGUMENTS(answer->others)));
         break;
     case MATCH_RESERVED:
         take_reserved(job, answer->others);
@@ -274,7 +291,8 @@ static bool judge(struct matcher *matcher)
     for (size_t i = 0; i < count; i++, job = TAILQ_NEXT(job, neighbours)) {
         jobs[i] = job;
         int64_t gone_before_us = job->found_us ? job->found_us : matcher->survey.listed.last_full_us;
-        questions[i] = (struct match_question){job_id(job), job->match_key, gone_before_us, job->found_us ? 0 : job->needed_us, job->in_doubt};
+        questions[i] = (struct match_question){job_id(job), job->match_key, gone_before_us,
+                                               job->found_us ? 0 : job->needed_us, job->in_doubt};
     }
     const struct match_answer *answers = candidates_judge(matcher->survey.candidates, scratch, questions, count);
     for (size_t i = 0; answers && i < count; i++)

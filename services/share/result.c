@@ -23,8 +23,9 @@ static void adopt_existing(struct job *job, const struct doc *target_id)
     }
     examine_unlink(job, LINK_NONE);
     if (owner)
-        job_hold(job, HELD_FAILED, QUEUE_BY_HAND, arena_format(&job->arena, "the target takes it for its record %.*s, which is already linked to %s",
-                 TEXT_ARGUMENTS(datatype_id_text(&job->arena, target_id)), owner->bytes));
+        job_hold(job, HELD_FAILED, QUEUE_BY_HAND,
+                 arena_format(&job->arena, "the target takes it for its record %.*s, which is already linked to %s",
+                              TEXT_ARGUMENTS(datatype_id_text(&job->arena, target_id)), owner->bytes));
     else
         job_restart(job, 0);
 }
@@ -38,7 +39,8 @@ static void take_inserted(struct job *job, const struct doc *target_id)
         return;
     }
     /* The record changed between attempts with one key, so the target may have kept either. */
-    links_put(job->lane->ledger->links, job_id(job), &(struct link){.state = LINK_MADE, .target_id = (struct doc *)target_id});
+    links_put(job->lane->ledger->links, job_id(job),
+              &(struct link){.state = LINK_MADE, .target_id = (struct doc *)target_id});
     job_restart(job, 0);
 }
 
@@ -70,12 +72,15 @@ static void take_update_result(struct job *job, const struct write_result *resul
         return;
     }
     if (result->outcome != OUTCOME_DONE || result->existed) {
-        job_fail(job, result->existed ? OUTCOME_REFUSED : result->outcome, result->reason ? result->reason : "the target takes it for a duplicate");
+        job_fail(job, result->existed ? OUTCOME_REFUSED : result->outcome,
+                 result->reason ? result->reason : "the target takes it for a duplicate");
         return;
     }
     const struct doc *ignored = changes_ignored(&job->arena, job->changes, result->record, job->link.sent);
     if (ignored)
-        job_note(job, LEVEL_WARNING, arena_format(&job->arena, "the target accepted the update, but kept the old value of %s", fields_names(&job->arena, ignored)));
+        job_note(job, LEVEL_WARNING,
+                 arena_format(&job->arena, "the target accepted the update, but kept the old value of %s",
+                              fields_names(&job->arena, ignored)));
     const struct doc *target_id = job->operation == OPERATION_INSERT ? result->id : job->link.target_id;
     count(job, OPERATION_UPDATE);
     matcher_note_copy(job, target_id);

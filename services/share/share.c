@@ -48,7 +48,8 @@ static void open_outlet(struct outlet *outlet, struct runtime *runtime, const st
     outlet->guard = guard_new(outlet);
     inbox_add_bookmark(outlet->inbox, SHARE_BOOKMARK);
     for (enum operation operation = OPERATION_INSERT; operation <= OPERATION_DELETE; operation++)
-        outlet->job_limit = MAX(outlet->job_limit, 2 * (size_t)datatype->system->concurrency * datatype_batch_size(datatype, operation));
+        outlet->job_limit = MAX(outlet->job_limit,
+                                2 * (size_t)datatype->system->concurrency * datatype_batch_size(datatype, operation));
     outlet->lanes.items = ARENA_ARRAY(&runtime->arena, struct lane, target->ledgers.count);
     LIST_EACH (ledger, &target->ledgers)
         open_lane(&outlet->lanes.items[outlet->lanes.count++], outlet, *ledger);
@@ -68,18 +69,23 @@ static void hold_stray(struct outlet *outlet, struct letter *letter)
 {
     struct runtime *runtime = outlet->runtime;
     arena_reset(&outlet->scratch);
-    struct subject subject = {.source_type = arena_string(&outlet->scratch, letter->envelope.source_type), .target_type = outlet->datatype->type};
-    if (workspace_datatype(runtime->workspace, subject.source_type, &(struct error){0}) && letter->envelope.change != CHANGE_REREAD)
-        shelf_hold(shelf_new(&outlet->scratch, runtime->redis, "share", subject), &letter->envelope, HELD_WAITING, QUEUE_NEXT_RUN, "no flow leads this way any more");
+    struct subject subject = {.source_type = arena_string(&outlet->scratch, letter->envelope.source_type),
+                              .target_type = outlet->datatype->type};
+    if (workspace_datatype(runtime->workspace, subject.source_type, &(struct error){0}) &&
+        letter->envelope.change != CHANGE_REREAD)
+        shelf_hold(shelf_new(&outlet->scratch, runtime->redis, "share", subject), &letter->envelope, HELD_WAITING,
+                   QUEUE_NEXT_RUN, "no flow leads this way any more");
     else
-        activity_note(runtime->redis, LEVEL_WARNING, &(struct subject){0}, "skipped a message in %s from an unknown source", outlet->target->topic->name);
+        activity_note(runtime->redis, LEVEL_WARNING, &(struct subject){0},
+                      "skipped a message in %s from an unknown source", outlet->target->topic->name);
     inbox_finish(outlet->inbox, letter);
 }
 
 static void accept_letter(struct outlet *outlet, struct letter *letter)
 {
     LIST_EACH (lane, &outlet->lanes) {
-        if (text_is(letter->envelope.source_type, lane->ledger->route->source_type) && letter->envelope.change != CHANGE_REREAD) {
+        if (text_is(letter->envelope.source_type, lane->ledger->route->source_type) &&
+            letter->envelope.change != CHANGE_REREAD) {
             job_accept(lane, letter);
             return;
         }
@@ -90,7 +96,8 @@ static void accept_letter(struct outlet *outlet, struct letter *letter)
 /* Once full it waits until a quarter is done, so that links are read many at a time. */
 static bool has_room(const struct outlet *outlet)
 {
-    return !outlet->is_full || (outlet->job_count <= outlet->job_limit * 3 / 4 && outlet->job_bytes <= MOST_JOB_BYTES * 3 / 4);
+    return !outlet->is_full ||
+           (outlet->job_count <= outlet->job_limit * 3 / 4 && outlet->job_bytes <= MOST_JOB_BYTES * 3 / 4);
 }
 
 static void take_letters(struct outlet *outlet)
@@ -98,7 +105,8 @@ static void take_letters(struct outlet *outlet)
     if (!has_room(outlet))
         return;
     outlet->is_full = false;
-    for (struct letter *letter; (!outlet->is_full || inbox_insists(outlet->inbox)) && (letter = inbox_take(outlet->inbox));) {
+    for (struct letter *letter;
+         (!outlet->is_full || inbox_insists(outlet->inbox)) && (letter = inbox_take(outlet->inbox));) {
         accept_letter(outlet, letter);
         outlet->is_full = outlet->job_count >= outlet->job_limit || outlet->job_bytes >= MOST_JOB_BYTES;
     }
@@ -117,7 +125,8 @@ static void judge_proposed_deletes(struct lane *lane)
     if (count > 0 && (overdue || (progress_is_mapped(runtime, ledger) && progress_unwritten(runtime, ledger) == 0))) {
         int64_t held = ledger_judge_deletes(ledger);
         if (held > 0)
-            activity_note(runtime->redis, LEVEL_WARNING, &ledger->subject, "%" PRId64 " deletes wait for \"syncline approve %s\"", held, ledger->subject.flow);
+            activity_note(runtime->redis, LEVEL_WARNING, &ledger->subject,
+                          "%" PRId64 " deletes wait for \"syncline approve %s\"", held, ledger->subject.flow);
         runtime_ring(runtime);
         count = held < 0 ? held : 0;
     }
@@ -136,8 +145,9 @@ static void report(struct lane *lane)
 {
     const int64_t *counts = lane->unreported.counts;
     if (!is_empty(&lane->unreported))
-        activity_note(lane->ledger->redis, LEVEL_SUCCESS, &lane->ledger->subject, "%" PRId64 " inserted, %" PRId64 " updated, %" PRId64 " deleted",
-                      counts[OPERATION_INSERT], counts[OPERATION_UPDATE], counts[OPERATION_DELETE]);
+        activity_note(lane->ledger->redis, LEVEL_SUCCESS, &lane->ledger->subject,
+                      "%" PRId64 " inserted, %" PRId64 " updated, %" PRId64 " deleted", counts[OPERATION_INSERT],
+                      counts[OPERATION_UPDATE], counts[OPERATION_DELETE]);
     lane->unreported = (struct tally){0};
 }
 
@@ -168,7 +178,8 @@ static void advance_jobs(struct outlet *outlet)
     }
     guard_step(outlet->guard);
     LIST_EACH (lane, &outlet->lanes) {
-        if (outlet->bell != outlet->runtime->bell && !lane->proposing_since_ms) /* a process that ended may have left some */
+        if (outlet->bell != outlet->runtime->bell &&
+            !lane->proposing_since_ms) /* a process that ended may have left some */
             lane->proposing_since_ms = outlet->runtime->now_ms;
         dispatch_ready(lane);
         judge_proposed_deletes(lane);

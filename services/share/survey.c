@@ -13,7 +13,8 @@ bool survey_enter(struct survey *survey, struct doc *record, int64_t time_us)
     struct arena *arena = &survey->arena;
     const struct doc *id = datatype_id(survey->datatype, arena, record, &(struct error){0});
     if (id) {
-        uint64_t key = datatype_is_deleted(survey->datatype, arena, record) ? 0 : fields_match_key(record, survey->fields);
+        uint64_t key =
+            datatype_is_deleted(survey->datatype, arena, record) ? 0 : fields_match_key(record, survey->fields);
         candidates_put(survey->candidates, id, key, fields_hashes(arena, record), time_us);
     }
     return id;
@@ -41,7 +42,8 @@ static void on_page(void *context, const struct page *page)
             return;
         }
         survey_enter(survey, record, page->asked_us);
-        survey->times.newest_updated_us = MAX(survey->times.newest_updated_us, datatype_updated_us(survey->datatype, record));
+        survey->times.newest_updated_us =
+            MAX(survey->times.newest_updated_us, datatype_updated_us(survey->datatype, record));
     }
     scan_continue(survey->scan);
 }
@@ -74,7 +76,12 @@ void survey_start(struct survey *survey, bool full)
     int64_t since_us = full ? 0 : cursor_since(survey->listed.cursor_us, listing, survey->listed.last_full_us, now_us);
     survey->times = (struct scan_times){.started_us = now_us};
     survey->is_full = !since_us;
-    survey->scan = scan_start(survey->api, &(struct scan_plan){.datatype = survey->datatype, .listing = listing, .since_us = since_us, .on_page = on_page, .on_end = on_end, .context = survey});
+    survey->scan = scan_start(survey->api, &(struct scan_plan){.datatype = survey->datatype,
+                                                               .listing = listing,
+                                                               .since_us = since_us,
+                                                               .on_page = on_page,
+                                                               .on_end = on_end,
+                                                               .context = survey});
 }
 
 void survey_free(struct survey *survey)
