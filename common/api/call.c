@@ -154,7 +154,9 @@ static void conclude(struct call *call, const struct judgement *judgement, int64
     }
     api_observe(call->api, &observation);
     bool is_outage = judgement->verdict >= VERDICT_THROTTLED;
-    if (is_outage && !call->is_write) {
+    /* A 401 may be about one endpoint, whose read must not be the only probe for ever. */
+    bool is_spent = judgement->verdict == VERDICT_LOGGED_OUT && ++call->attempts >= call->api->system->retry->attempts;
+    if (is_outage && !call->is_write && !is_spent) {
         enqueue(call);
     } else if (is_outage && api_trouble(call->api)) {
         end(call, &(struct judgement){judgement->verdict,

@@ -18,6 +18,7 @@ enum stage { STAGE_IDLE, STAGE_WAITING, STAGE_ASKING, STAGE_STORING };
 struct tokens {
     struct buffer access;
     struct buffer refresh;
+    int64_t granted_us;
     int64_t good_until_us; /* 0 if the system does not say */
 };
 
@@ -90,6 +91,18 @@ static bool has_good_token(const struct oauth *oauth)
            text_hash(buffer_text(&tokens->access), 0) != oauth->rejected_hash;
 }
 
+/* A Redis that has lost its last writes must not bring back a refresh token that is spent. */
+static void take_if_newer(struct tokens *tokens, const struct doc *stored)
+{
+    int64_t granted_us = 0;
+    if (!text_to_integer(doc_text(doc_at(stored, 3)), &granted_us) || granted_us <= tokens->granted_us)
+        return;
+    set_token(&tokens->access, doc_at(stored, 0));
+    set_token(&tokens->refresh, doc_at(stored, 1));
+    text_to_integer(doc_text(doc_at(stored, 2)), &tokens->good_until_us);
+    tokens->granted_us = granted_us;
+}
+
 /* False if Redis is unreachable. */
 static bool load_tokens(struct oauth *oauth)
 {
@@ -99,22 +112,19 @@ static bool load_tokens(struct oauth *oauth)
     struct text json;
     struct error error;
     if (sealed &&
-        crypto_unseal(&oauth->arena, sealing_secret(oauth->system), sealing_label(oauth), doc_text(sealed), &json)) {
-        const struct doc *tokens = json_parse_copy(&oauth->arena, json, &error);
-        set_token(&oauth->tokens.access, doc_at(tokens, 0));
-        set_token(&oauth->tokens.refresh, doc_at(tokens, 1));
-        text_to_integer(doc_text(doc_at(tokens, 2)), &oauth->tokens.good_until_us);
-    }
+        crypto_unseal(&oauth->arena, sealing_secret(oauth->system), sealing_label(oauth), doc_text(sealed), &json))
+        take_if_newer(&oauth->tokens, json_parse_copy(&oauth->arena, json, &error));
     return sealed;
 }
 
 static void store_tokens(struct oauth *oauth)
 {
     struct arena *arena = &oauth->arena;
-    struct doc *tokens = doc_array(arena, 3);
+    struct doc *tokens = doc_array(arena, 4);
     doc_push(arena, tokens, doc_string(arena, buffer_text(&oauth->tokens.access)));
     doc_push(arena, tokens, doc_string(arena, buffer_text(&oauth->tokens.refresh)));
     doc_push(arena, tokens, doc_integer(arena, oauth->tokens.good_until_us));
+    doc_push(arena, tokens, doc_integer(arena, oauth->tokens.granted_us));
     struct text sealed =
         crypto_seal(arena, sealing_secret(oauth->system), sealing_label(oauth), json_text(arena, tokens));
     const char *name = oauth->system->origin.name;
@@ -285,6 +295,7 @@ static void on_reply(struct http_exchange *exchange)
     set_token(&oauth->tokens.access, access);
     set_token(&oauth->tokens.refresh, doc_get(body, TEXT("refresh_token")));
     oauth->tokens.good_until_us = good_until_us(doc_get(body, TEXT("expires_in")));
+    oauth->tokens.granted_us = MAX(oauth->tokens.granted_us + 1, clock_wall_us());
     oauth->rejected_hash = 0;
     if (oauth->redis && oauth_can_store(oauth->system))
         store_tokens(oauth);

@@ -173,7 +173,7 @@ static struct parcel *parcel_of(const struct shipment *shipment, struct arena *a
 
 static bool is_open(const struct parcel *parcel)
 {
-    return parcel && parcel->result.outcome == OUTCOME_UNKNOWN && !parcel->result.reason;
+    return parcel->result.outcome == OUTCOME_UNKNOWN && !parcel->result.reason;
 }
 
 static void pair_results(const struct shipment *shipment, struct arena *arena, const struct doc *results)
@@ -184,7 +184,7 @@ static void pair_results(const struct shipment *shipment, struct arena *arena, c
         return;
     for (size_t i = 0; i < results->length; i++) {
         struct parcel *parcel = in_order ? &shipment->parcels[i] : parcel_of(shipment, arena, results->items[i]);
-        if (is_open(parcel))
+        if (parcel && is_open(parcel))
             parcel->result = read_result(shipment, arena, results->items[i]);
         else if (parcel && shipment->operation == OPERATION_INSERT)
             parcel->result = (struct write_result){
@@ -213,7 +213,8 @@ static bool blame_name(const struct blame *blame, struct text name)
     struct parcel *parcel = table_get(&blame->shipment->by_id, name);
     if (!parcel && name.length)
         parcel = table_get(&blame->shipment->by_match, match_key(blame->arena, name));
-    blame_parcel(blame, parcel);
+    if (parcel)
+        blame_parcel(blame, parcel);
     return parcel;
 }
 

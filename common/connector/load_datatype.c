@@ -2,6 +2,7 @@
 #include "common/connector/load.h"
 #include "common/connector/template.h"
 #include "common/functions/unicode.h"
+#include "common/http/url.h"
 #include "common/script/hooks.h"
 
 #include <ctype.h>
@@ -93,13 +94,13 @@ static const char *choose_method(struct loader *loader, const struct request *re
 static const struct node *choose_path(struct loader *loader, const struct request *request)
 {
     const struct node *node = request->path_node ? request->path_node : request->origin.node;
+    const char *path = arena_string(&loader->arena, node->text);
     if (request->path_node && !node_is_scalar(node))
         loader_problem(loader, node, "\"path\" must be text; text that starts with \"{\" needs quotes");
-    else if (strstr(node->text.bytes ? node->text.bytes : "", "://") && node->text.bytes[0] != '/')
+    else if (url_origin(node->text).length)
         loader_problem(loader, node, "\"path\" follows \"base_url\", so it cannot be a whole URL");
-    bool rooted = !node->text.length || strchr("/?{", node->text.bytes[0]);
-    return text_node(loader, node,
-                     arena_format(&loader->arena, "%s%.*s", rooted ? "" : "/", TEXT_ARGUMENTS(node->text)));
+    bool rooted = !*path || *path == '/' || *path == '?';
+    return text_node(loader, node, arena_format(&loader->arena, "%s%s", rooted ? "" : "/", path));
 }
 
 static const struct node *choose_headers(struct loader *loader, const struct system *system, struct request *request)

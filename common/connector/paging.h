@@ -33,6 +33,7 @@ struct pager {
     struct sightings tokens;
     struct sightings ids;
     uint64_t page_hash;
+    uint64_t total_hash;
     size_t longest_page;
     int64_t empty_pages; /* in a row */
     int64_t stale_pages; /* in a row, with only rows that came before */

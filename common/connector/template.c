@@ -325,6 +325,8 @@ bool template_write_path(const struct template *template, const struct filling *
                              text.length                 ? "only dots"
                              : doc_is(value, DOC_STRING) ? "empty"
                                                          : doc_kind_name(value));
+        if (is_setting && text_ends_with(buffer_text(url), "/"))
+            text = text_after(text, text_starts_with(text, "/"));
         url_encode(url, text, is_setting ? "/" : "");
     }
     return true;
