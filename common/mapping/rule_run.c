@@ -248,7 +248,7 @@ __attribute__((noinline)) static void run_loop(struct turn *turn, size_t depth)
     bool found = find_arrays(turn, loop->iterator, arrays, &longest);
     if (found && longest && loop->placed)
         shape_array(turn, loop, longest);
-    if (!found || doc_is_blank(longest)) {
+    if (!found || !longest || !longest->length) {
         if (turn->run->explanation)
             begin_step(turn, depth);
         if (turn->step && found && longest && loop->placed)
@@ -281,7 +281,7 @@ static void run_from(struct turn *turn, size_t depth)
         begin_step(turn, depth);
     bool fine = rule->written->stage == STAGE_RULES
                     ? write_value(turn)
-                    : formula_evaluate(rule->source, turn->scope, NULL, NULL, &turn->error);
+                    : formula_run(rule->source, turn->scope, &turn->run->cursor, NULL, &turn->error);
     if (!fine)
         report(turn, depth);
 }

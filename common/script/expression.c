@@ -19,9 +19,10 @@ const struct expression *expression_compile(struct loader *loader, const struct 
 bool expression_evaluate(const struct expression *expression, struct arena *arena, struct doc *record,
                          struct doc *settings, struct doc **value, struct error *error)
 {
+    static struct cursor unused; /* an expression has no iterators */
     struct scope scope = scope_open(arena, record, settings);
     *value = NULL;
-    return formula_evaluate(expression->formula, &scope, NULL, value, error);
+    return formula_evaluate(expression->formula, &scope, &unused, value, error);
 }
 
 bool expression_test(const struct expression *expression, struct arena *arena, struct doc *record, struct doc *settings,

@@ -134,9 +134,7 @@ bool formula_run(const struct formula *formula, struct scope *scope, struct curs
     if (formula->shortcut && !scope->has_globals && !scope->reads &&
         (*value = shortcut_evaluate(formula->shortcut, scope, cursor)))
         return true;
-    struct sandbox_arguments arguments = {0};
-    if (cursor)
-        arguments =
-            (struct sandbox_arguments){cursor->positions, formula->position_count, cursor->items, formula->range_count};
+    struct sandbox_arguments arguments = {cursor->positions, formula->position_count, cursor->items,
+                                          formula->range_count};
     return sandbox_evaluate(scope, formula->chunk, arguments, value, error);
 }

@@ -35,6 +35,7 @@ const struct formula *formula_compile(struct loader *loader, const struct node *
 /* For Lua statements, which give no value. */
 const struct formula *formula_compile_statements(struct loader *loader, const struct node *node);
 
+/* For all but a plain path. Statements take NULL for `value`. */
 bool formula_run(const struct formula *formula, struct scope *scope, struct cursor *cursor, struct doc **value,
                  struct error *error);
 

@@ -23,7 +23,8 @@ def baselines(syncline):
     syncline.write(
         "custom.yaml",
         "extends: ./crm/order.read@1\npre: sourcedoc.by = by .. ', custom'\nmappings:\n"
-        "  - { source: by, target: by }\n  - { source: 'x[$3].j', target: 'y[$3].k' }\n  - { target: b, enabled: false }\n",
+        "  - { source: by, target: by }\n  - { source: 'x[$3].j', target: 'y[$3].k' }\n"
+        "  - { target: b, enabled: false }\n",
     )
 
 
