@@ -24,6 +24,8 @@
     COMMAND(mapping_diff) \
     COMMAND(schema) \
     COMMAND(connectors) \
+    COMMAND(probe) \
+    COMMAND(login) \
     COMMAND(help)
 // clang-format on
 

@@ -219,7 +219,7 @@ static enum status run(const struct invocation *invocation)
 const struct command connectors_command = {
     .name = "connectors",
     .usage = "[NAME]",
-    .summary = "list the connectors, or show one's settings, capabilities and endpoints",
+    .summary = "List the connectors, or show one's settings, capabilities and endpoints",
     .most_arguments = 1,
     .flags = {JSON_FLAG},
     .run = run,
