@@ -87,6 +87,8 @@ static bool parse(struct invocation *invocation, const char **words)
     if (invocation->argument_count >= command->fewest_arguments &&
         invocation->argument_count <= command->most_arguments)
         return true;
+    if (invocation->argument_count > command->most_arguments)
+        log_message("\"%s\" is one argument too many", words[command->most_arguments]);
     log_message("usage: syncline %s %s", command->name, command->usage ? command->usage : "");
     return false;
 }

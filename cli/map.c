@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/sample.h"
 #include "common/base/log.h"
 #include "common/base/secret.h"
 #include "common/doc/json_stream.h"
@@ -103,6 +104,20 @@ static enum status map_file(struct mapper *mapper, const char *path)
     return mapper->failed ? STATUS_FAILED : STATUS_DONE;
 }
 
+static enum status map_sample(struct mapper *mapper, const char *type, const char *id)
+{
+    struct doc *record = NULL;
+    enum status status = sample_find(&mapper->arena, type, id, &record);
+    if (status != STATUS_DONE)
+        return status;
+    struct mapping_result result = {0};
+    map_record(mapper, record, &result);
+    LIST_EACH (message, &result.errors)
+        report(mapper, arena_format(&mapper->arena, "%s %s", type, id), *message);
+    flush(mapper);
+    return mapper->failed ? STATUS_FAILED : STATUS_DONE;
+}
+
 static const struct node *given_settings(struct loader *loader, const char *value)
 {
     if (!value)
@@ -120,7 +135,13 @@ static enum status run(const struct invocation *invocation)
                             .json = invocation_flag(invocation, "json")};
     const struct node *given = given_settings(&loader, invocation_flag(invocation, "settings"));
     mapper.settings = mapping_settings(&loader, mapper.mapping, given, &(struct node){.file = "--settings", .line = 1});
-    enum status status = loader_report(&loader) ? map_file(&mapper, invocation->arguments[1]) : STATUS_USAGE;
+    const char *type = invocation_flag(invocation, "from");
+    const char *input = invocation->arguments[1];
+    if (type && !input)
+        loader_problem(&loader, NULL, "usage: syncline map MAPPING --from SYSTEM.DATATYPE ID");
+    enum status status = !loader_report(&loader) ? STATUS_USAGE
+                         : type                  ? map_sample(&mapper, type, input)
+                                                 : map_file(&mapper, input);
     buffer_free(&mapper.output);
     arena_free(&mapper.arena);
     arena_free(&loader.arena);
@@ -134,6 +155,7 @@ const struct command map_command = {
     .fewest_arguments = 1,
     .most_arguments = 2,
     .flags = {{"explain", NULL, "show what each rule read and wrote"},
+              {"from", "SYSTEM.DATATYPE", "map the workspace's record whose id is given in place of FILE"},
               {"settings", "YAML", "the mapping's settings, as in '{ tax_rate: 21 }', or a file that holds them"},
               JSON_FLAG},
     .run = run,

@@ -29,23 +29,38 @@ static void log_sparingly(const struct subject *subject, const char *message)
     buffer_free(&place);
 }
 
-void activity_note(struct redis *redis, enum level level, const struct subject *subject, const char *format, ...)
+__attribute__((format(printf, 5, 0))) static void add_entry(struct redis *redis, enum level level,
+                                                            const struct subject *subject, bool logging,
+                                                            const char *format, va_list arguments)
 {
     static const char *const level_names[] = {"success", "warning", "failed", "pending"};
     struct buffer message = {0};
-    va_list arguments;
-    va_start(arguments, format);
     buffer_format_list(&message, format, arguments);
-    va_end(arguments);
     secret_scrub(&message);
     message.length = text_shorten(buffer_text(&message), LONGEST_MESSAGE).length;
     redis_tell(redis,
                "XADD @activity MAXLEN ~ 10000 * level %s flow %s source_type %s source_id %t target_type %s message %t",
                level_names[level], subject->flow, subject->source_type, subject->source_id, subject->target_type,
                buffer_text(&message));
-    if (level != LEVEL_SUCCESS)
+    if (logging)
         log_sparingly(subject, buffer_string(&message));
     buffer_free(&message);
+}
+
+void activity_note(struct redis *redis, enum level level, const struct subject *subject, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_entry(redis, level, subject, level != LEVEL_SUCCESS, format, arguments);
+    va_end(arguments);
+}
+
+void activity_store(struct redis *redis, enum level level, const struct subject *subject, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_entry(redis, level, subject, false, format, arguments);
+    va_end(arguments);
 }
 
 static struct doc *to_object(struct arena *arena, const struct doc *entry)

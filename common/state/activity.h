@@ -17,5 +17,9 @@ struct subject {
 void activity_note(struct redis *redis, enum level level, const struct subject *subject, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+/* The same for what has been logged already. */
+void activity_store(struct redis *redis, enum level level, const struct subject *subject, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
 /* The entries as objects, oldest first. NULL if Redis does not answer. */
 struct doc *activity_read(struct redis *redis, struct arena *arena);

@@ -12,7 +12,6 @@ enum {
     BACKLOG_WAIT_MS = 5,
 };
 
-/* A scan that began longer ago than this, and was only finished now, does not count as reading now. */
 static const int64_t LONGEST_FRESH_US = INT64_C(3600) * 1000 * 1000;
 
 static struct runtime *runtime_of(const struct scanner *scanner)
@@ -144,7 +143,7 @@ static void begin(struct scanner *scanner)
     bool resuming =
         scanner->resume.length && !(full_asked && scans->since_us) && scans->times.started_us >= distrust_before_us;
     scanner->serving = scans->asked;
-    scanner->is_stale = resuming && now_us - scans->times.started_us > LONGEST_FRESH_US;
+    scanner->resumed_us = resuming ? now_us : 0;
     if (!resuming) {
         buffer_clear(&scanner->resume);
         scans->since_us =
@@ -184,18 +183,28 @@ void scanner_take_published(struct scanner *scanner)
     store(scanner);
 }
 
+/* A resumed scan read its first pages earlier. If that was long ago, or the source is being edited, another follows. */
+static bool is_stale(const struct scanner *scanner)
+{
+    const struct scan_times *times = &scanner->scans.times;
+    bool edited = datatype_of(scanner)->list->uses_since && times->newest_updated_us > times->started_us;
+    return scanner->resumed_us && (edited || scanner->resumed_us - times->started_us > LONGEST_FRESH_US);
+}
+
 static void end(struct scanner *scanner, struct text failure)
 {
     struct runtime *runtime = runtime_of(scanner);
+    bool logged = api_has_given_up(runtime_api(runtime, datatype_of(scanner)->system));
     if (failure.length && (runtime->plan.once || !text_equal(failure, buffer_text(&scanner->failure))))
-        activity_note(runtime->redis, LEVEL_FAILED, &scanner->publisher->source->unread->subject,
-                      "the scan is incomplete: %.*s", TEXT_ARGUMENTS(failure));
+        (logged ? activity_store : activity_note)(runtime->redis, LEVEL_FAILED,
+                                                  &scanner->publisher->source->unread->subject,
+                                                  "the scan is incomplete: %.*s", TEXT_ARGUMENTS(failure));
     if (failure.length)
         scanner->next_us = MIN(scanner->next_us, clock_wall_us() + FAILURE_WAIT_US);
     if (!failure.length || scanner->scans.page_count < PAGES_WORTH_KEEPING)
         buffer_clear(&scanner->resume);
     keep_text(&scanner->failure, failure);
-    if (failure.length || !scanner->is_stale)
+    if (failure.length || !is_stale(scanner))
         scanner->scans.served = scanner->serving;
     scanner->scans.running = false;
     scanner->scans.last_end_us = clock_wall_us();

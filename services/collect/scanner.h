@@ -32,7 +32,7 @@ struct scanner {
     int64_t next_us;
     int64_t sweep_cursor;
     int shifted_count;
-    bool is_stale; /* it was resumed so late that another must follow */
+    int64_t resumed_us; /* 0 if this scan began at its first page */
     int64_t waits_until_ms;
 
     struct scan *scan;

@@ -72,6 +72,9 @@ static void take_update_result(struct job *job, const struct write_result *resul
         return;
     }
     if (result->outcome != OUTCOME_DONE || result->existed) {
+        const struct writing *update = job->lane->outlet->datatype->update;
+        if (result->outcome != OUTCOME_UNKNOWN && !(update && update->apart.count)) /* so nothing has changed */
+            links_put(job->lane->ledger->links, job_id(job), &job->link);
         job_fail(job, result->existed ? OUTCOME_REFUSED : result->outcome,
                  result->reason ? result->reason : "the target takes it for a duplicate");
         return;
