@@ -114,6 +114,13 @@ struct deletion {
     const struct expression *when;
 };
 
+/* A mapping that a datatype names; see reshape.h. */
+struct reshaping {
+    const char *label;
+    const struct mapping *mapping; /* or NULL */
+    struct doc *settings;
+};
+
 struct datatype {
     struct origin origin;
     struct paths id;
@@ -125,7 +132,9 @@ struct datatype {
     struct finding *find;
     struct writing *insert, *update, *delete;
     struct deletion *deleted;
+    const char *read_name;
 
+    struct reshaping read;
     const char *type; /* "shop.order" */
     const struct system *system;
     size_t identity_levels; /* how many levels json_parse_levels() needs to see the id and `updated` */

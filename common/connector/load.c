@@ -118,7 +118,7 @@ static void refuse_unbuilt(struct loader *loader, const struct node *top)
     if (!datatypes)
         return;
     LIST_EACH (datatype, &datatypes->children) {
-        refuse_unbuilt_keys(loader, datatype, "with add via refs file read write");
+        refuse_unbuilt_keys(loader, datatype, "with add via refs file write");
         LIST_EACH (request, &datatype->children)
             refuse_unbuilt_keys(loader, request, "for_each multipart if_match");
     }

@@ -1,5 +1,6 @@
 #include "common/base/file.h"
 #include "common/connector/load.h"
+#include "common/connector/reshape.h"
 #include "common/connector/template.h"
 #include "common/functions/unicode.h"
 #include "common/http/url.h"
@@ -332,6 +333,7 @@ void datatype_prepare(struct loader *loader, const struct system *system, struct
     datatype->system = system;
     prepare_identity(loader, datatype);
     prepare_times(loader, datatype);
+    datatype->read = reshaping_load(loader, datatype, "read");
     if (datatype->list)
         prepare_listing(loader, datatype, datatype->list, "list");
     if (datatype->get) {

@@ -1,0 +1,48 @@
+#include "common/connector/reshape.h"
+
+#include "common/connector/load.h"
+#include "common/mapping/mapping.h"
+
+static struct doc *public_settings(struct arena *arena, const struct system *system)
+{
+    struct doc *settings = doc_copy_shallow(arena, system->settings);
+    LIST_EACH (setting, &system->declared_settings)
+        if (setting->secret)
+            doc_remove(settings, text_of(setting->origin.name));
+    return settings;
+}
+
+struct reshaping reshaping_load(struct loader *loader, const struct datatype *datatype, const char *key)
+{
+    const struct node *node = load_given(&datatype->origin, key);
+    const struct mapping *mapping =
+        node && node_is_scalar(node) ? mapping_load_named(loader, node->text.bytes, node) : NULL;
+    if (!mapping)
+        return (struct reshaping){0};
+    if (mapping_first_ref(mapping))
+        loader_problem(loader, mapping_first_ref(mapping),
+                       "\"ref\" belongs in a flow's mapping, not in a datatype's \"%s\"", key);
+    return (struct reshaping){
+        .label = arena_format(&loader->arena, "the \"%s\" mapping of %s", key, datatype->type),
+        .mapping = mapping,
+        .settings = doc_overlay(&loader->arena, mapping_settings(loader, mapping, NULL, node),
+                                public_settings(&loader->arena, datatype->system)),
+    };
+}
+
+struct doc *reshaping_apply(const struct reshaping *reshaping, struct arena *arena, struct doc *record,
+                            struct error *error)
+{
+    struct mapping_result result;
+    if (!reshaping->mapping)
+        return record;
+    if (mapping_apply(reshaping->mapping, arena, record, reshaping->settings, &result))
+        return result.target ? result.target : doc_null();
+    error_format(error, "%s failed: %s", reshaping->label, mapping_errors(&result, arena));
+    return NULL;
+}
+
+struct doc *datatype_read(const struct datatype *datatype, struct arena *arena, struct doc *raw, struct error *error)
+{
+    return reshaping_apply(&datatype->read, arena, raw, error);
+}
