@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct entry {
-    const char *system; /* that uses it, if it is the workspace's own */
+    const char *system; /* that uses it; NULL in the list of shipped ones */
     const char *source;
 };
 
@@ -28,7 +28,7 @@ static struct entries list_entries(struct loader *loader)
     const struct node *systems = node_get(top, "systems");
     for (size_t i = 0; systems && i < systems->children.count; i++) {
         const struct node *connector = node_get(&systems->children.items[i], "connector");
-        if (connector && connector->kind == NODE_STRING && strchr(connector->text.bytes, '/'))
+        if (connector && connector->kind == NODE_STRING)
             *LIST_ADD(&loader->arena, &entries) = (struct entry){systems->children.items[i].key, connector->text.bytes};
     }
     return entries;

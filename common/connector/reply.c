@@ -10,7 +10,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LONGEST_DETAIL = 400, LONGEST_SCRUBBED = 16 << 10, LONGEST_WAIT_MS = 3600 * 1000, ABSURD_WAIT_S = 7 * 86400 };
+enum { LONGEST_DETAIL = 400, LONGEST_SCRUBBED = 16 << 10 };
+enum { BRIEFEST_WAIT_MS = 100, LONGEST_WAIT_MS = 3600 * 1000, ABSURD_WAIT_S = 7 * 86400 };
 
 static bool read_seconds(struct text value, double *seconds)
 {
@@ -33,6 +34,8 @@ int64_t reply_wait_ms(struct text value, int64_t now_us)
         if (!moment_us && !(value.length && moment_parse(value, NULL, &moment_us, &error)))
             return 0;
         seconds = (double)(moment_us - now_us) / 1e6;
+    } else if (seconds == 0) {
+        return BRIEFEST_WAIT_MS;
     } else if (seconds >= epoch_s) {
         seconds = seconds / (seconds >= epoch_ms ? 1e3 : 1) - (double)now_us / 1e6;
     }

@@ -269,10 +269,19 @@ static void set_rules(CURL *easy, const struct http_settings *settings)
     curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)LONGEST_IDLE_S);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)settings->timeout_ms);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)MIN(settings->timeout_ms, LONGEST_CONNECT_MS));
+    /* A server that retires an HTTP/2 connection turns requests away, and these would look like lost writes. */
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+}
+
+static void set_trust(CURL *easy, const struct http_settings *settings)
+{
+    const char *ca_file = settings->ca_file ? settings->ca_file : getenv("SSL_CERT_FILE");
+    if (ca_file && *ca_file)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
+    if (!settings->ca_file) /* with a folder as well, curl would parse the whole bundle for each connection */
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     curl_easy_setopt(easy, CURLOPT_SSLCERT, settings->certificate_file);
     curl_easy_setopt(easy, CURLOPT_SSLKEY, settings->key_file);
-    if (settings->ca_file)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, settings->ca_file);
 }
 
 static struct transfer *take_transfer(struct http_client *client)
@@ -289,6 +298,7 @@ static struct transfer *take_transfer(struct http_client *client)
     client->transfers = transfer;
     set_callbacks(transfer);
     set_rules(transfer->easy, &client->settings);
+    set_trust(transfer->easy, &client->settings);
     return transfer;
 }
 

@@ -1,3 +1,4 @@
+#include "common/base/memory.h"
 #include "common/connector/write.h"
 #include "tests/unit/connector.h"
 
@@ -154,6 +155,43 @@ TEST(updates_and_deletes_are_paired_by_id)
     assert_string_equal(settle(204, ""), "done done");
 }
 
+/* Replies of every shape, from pieces that batches care about. */
+static const char *random_reply(unsigned *seed, int depth)
+{
+    static const char *const keys[] = {"r", "id", "mail", "errors", "error", "status", "index", "details"};
+    static const char *const scalars[] = {"null", "0",          "1",          "-1",       "true",
+                                          "''",   "'x@a.test'", "'Y@a.test'", "'success'"};
+    int kind = depth ? rand_r(seed) % 4 : 0;
+    if (!kind)
+        return scalars[rand_r(seed) % COUNT_OF(scalars)];
+    const char *inside = "";
+    for (int i = rand_r(seed) % 5; i > 0; i--) {
+        const char *key = kind == 1 ? "" : arena_format(&test_arena, "'%s':", keys[rand_r(seed) % COUNT_OF(keys)]);
+        inside = arena_format(&test_arena, "%s%s%s%s", inside, key, random_reply(seed, depth - 1), i > 1 ? "," : "");
+    }
+    return arena_format(&test_arena, kind == 1 ? "[%s]" : "{%s}", inside);
+}
+
+TEST(no_reply_makes_an_insert_done_without_an_id)
+{
+    static const char *const shapes[] = {
+        BATCH, "insert: { path: /c, batch: { size: 9, match: position, result: details } }",
+        "insert: { path: /c, errors: [errors], existing_id: index, batch: { size: 9, match: mail, status: status } }"};
+    unsigned seed = 1;
+    size_t done = 0;
+    for (size_t shape = 0; shape < COUNT_OF(shapes); shape++) {
+        pack(OPERATION_INSERT, shapes[shape], THREE);
+        for (int round = 0; round < 5000; round++) {
+            settle(round % 4 ? 200 : 400, random_reply(&seed, 3));
+            for (const struct parcel *parcel = shipment.parcels; parcel < shipment.parcels + 3; parcel++) {
+                assert_int_equal(parcel->result.outcome == OUTCOME_DONE, id_is_usable(parcel->result.id));
+                done += parcel->result.outcome == OUTCOME_DONE;
+            }
+        }
+    }
+    assert_true(done > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_result_with_an_error_is_no_record),
         cmocka_unit_test(a_key_that_only_pairs_does_not_make_an_insert_repeatable),
         cmocka_unit_test(updates_and_deletes_are_paired_by_id),
+        cmocka_unit_test(no_reply_makes_an_insert_done_without_an_id),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import re
 import ssl
 import subprocess
@@ -196,3 +197,33 @@ def test_tls_is_verified_both_ways(workspace, tmp_path, address, given, works):
 
     workspace.run("probe", "shop", status=0 if works else 1)
     assert bool(shop.ledger) == works
+
+
+def test_a_401_from_one_endpoint_does_not_stop_writes_for_ever(workspace, shop, crm):
+    crm.collection("deal")
+    shop.collection("deal")
+    workspace.flow("deals", "crm.deal", "shop.deal")
+    workspace.flow(match=[], read={"every": "200ms"})
+    crm.on("GET /deals", faults.answer(401))
+    process = workspace.up()
+    eventually(lambda: "refuses the login" in process.stderr)
+
+    shop.contacts.fill(3)
+    eventually(lambda: len(crm.contacts) == 3)
+
+
+def test_a_hook_verifies_deliveries_and_a_challenge_is_answered(workspace, shop, crm):
+    workspace.flow(read={"every": "1h"})
+    shop.connector["hooks"] = "hooks.lua"
+    shop.connector["webhook"] = {"verify": "hook", "id": "id", "challenge": "challenge"}
+    check = 'from_base64(delivery.headers["x-proof"] or "") == hash("sha1", settings.token .. delivery.body)'
+    workspace.write("connectors/shop/hooks.lua", f"return {{ verify_webhook = function(delivery) return {check} end }}")
+    workspace.up()
+    eventually(lambda: shop.ledger and shop.ledger[0].status)
+    body = json.dumps({"id": shop.contacts.add(name="Ada")["id"]})
+    proof = base64.b64encode(hashlib.sha1((workspace.secret + body).encode()).digest())
+
+    assert workspace.request("POST", "/hooks/shop", '{"challenge": "abc"}') == (200, b"abc")
+    assert workspace.request("POST", "/hooks/shop", body)[0] == 401
+    assert workspace.request("POST", "/hooks/shop", body, {"X-Proof": proof})[0] == 200
+    eventually(lambda: len(crm.contacts) == 1)

@@ -7,6 +7,7 @@ import pytest
 
 from harness import faults, paging
 from harness.http import Reply
+from harness.program import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -216,3 +217,19 @@ def test_declared_ways_of_saying_none(workspace, shop, reply):
     shop.on("GET /contacts", reply)
 
     assert workspace.sync() == {}
+
+
+def test_a_stored_token_that_has_expired_starts_the_scan_anew(workspace, shop, crm):
+    gate = faults.Gate()
+    shop.on("GET /contacts", gate, skip=2)
+    process = workspace.up()
+    gate.wait_for()
+    eventually(lambda: len(workspace.links()) == 20)
+    process.stop(status=None)
+    gate.drop()
+
+    shop.behave()
+    shop.ledger.clear()
+    shop.on("GET /contacts", faults.answer(400, {"message": "expired"}), times=1)
+    assert workspace.sync() == {"inserted": 5}
+    assert ["after" in request.query for request in shop.ledger[:2]] == [True, False]

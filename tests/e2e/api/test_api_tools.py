@@ -64,6 +64,7 @@ def test_the_reference_names_every_key():
 
 
 def test_a_probe_only_reads(workspace, crm, contacts):
+    crm.settings["url"] = f"http://localhost:{crm.port}/"
     rows = workspace.report("probe", "crm")
 
     assert [(row["check"], row["result"]) for row in rows] == [
