@@ -13,6 +13,12 @@ void envelope_encode(struct buffer *out, const struct envelope *envelope)
     pack_integer(out, envelope->run);
     pack_integer(out, envelope->change);
     pack_text(out, envelope->record);
+    pack_integer(out, envelope->file.url.length > 0);
+    if (envelope->file.url.length) {
+        pack_text(out, envelope->file.url);
+        pack_text(out, envelope->file.name);
+        pack_integer(out, envelope->file.edition);
+    }
 }
 
 bool envelope_decode(struct text bytes, struct envelope *envelope)
@@ -25,6 +31,12 @@ bool envelope_decode(struct text bytes, struct envelope *envelope)
     envelope->run = unpack_integer(&unpacker);
     envelope->change = (enum change)unpack_choice(&unpacker, CHANGE_REREAD);
     envelope->record = unpack_text(&unpacker);
+    envelope->file = (struct file_reference){0};
+    if (unpack_choice(&unpacker, 1)) {
+        envelope->file.url = unpack_text(&unpacker);
+        envelope->file.name = unpack_text(&unpacker);
+        envelope->file.edition = unpack_integer(&unpacker);
+    }
     return framed && !unpacker.failed && !unpacker.rest.length && envelope->id.length &&
            envelope->id.length <= ENVELOPE_LONGEST_ID;
 }

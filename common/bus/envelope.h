@@ -10,6 +10,13 @@ enum { ENVELOPE_LARGEST_RECORD = 4 << 20, ENVELOPE_LONGEST_ID = 2048 };
 
 enum change { CHANGE_RECORD, CHANGE_RECORD_IF_LINKED, CHANGE_DELETED, CHANGE_REREAD };
 
+/* Where a record's file is. The bytes never enter a topic. */
+struct file_reference {
+    struct text url; /* empty if there is no file */
+    struct text name;
+    int64_t edition; /* a hash that changes whenever the content may have */
+};
+
 struct envelope {
     struct text source_type;
     struct text id;
@@ -17,6 +24,7 @@ struct envelope {
     int64_t run;
     enum change change;
     struct text record;
+    struct file_reference file;
 };
 
 void envelope_encode(struct buffer *out, const struct envelope *envelope);
