@@ -132,6 +132,7 @@ struct datatype {
     struct finding *find;
     struct writing *insert, *update, *delete;
     struct deletion *deleted;
+    LIST_OF(struct ref) refs; /* see refs.h */
     const char *read_name;
 
     struct reshaping read;

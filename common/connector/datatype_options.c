@@ -1,5 +1,6 @@
 /* The keys of a datatype and of its requests. */
 #include "common/connector/load.h"
+#include "common/connector/refs.h"
 
 // clang-format off
 #define REQUEST_OPTIONS \
@@ -143,6 +144,8 @@ static const struct option datatype_options[] = {
     {OPTION("insert", SECTION, struct datatype, insert), .section = &insert_section, .help = "Makes a record"},
     {OPTION("update", SECTION, struct datatype, update), .section = &update_section, .help = "Changes a record"},
     {OPTION("delete", SECTION, struct datatype, delete), .section = &delete_section, .help = "Deletes a record"},
+    {OPTION("refs", SECTION_MAP, struct datatype, refs), .section = &ref_section,
+     .help = "Fields with the id of another record, which flows see by its name"},
     {OPTION("deleted", SECTION, struct datatype, deleted), .section = &deletion_section,
      .help = "How the system shows that a record was deleted"},
     {0},

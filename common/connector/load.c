@@ -2,6 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/connector/hooks.h"
+#include "common/connector/refs.h"
 #include "common/connector/template.h"
 #include "common/http/message.h"
 #include "common/http/url.h"
@@ -118,7 +119,7 @@ static void refuse_unbuilt(struct loader *loader, const struct node *top)
     if (!datatypes)
         return;
     LIST_EACH (datatype, &datatypes->children) {
-        refuse_unbuilt_keys(loader, datatype, "with add via refs file write");
+        refuse_unbuilt_keys(loader, datatype, "with add via file write");
         LIST_EACH (request, &datatype->children)
             refuse_unbuilt_keys(loader, request, "for_each multipart if_match");
     }
@@ -209,6 +210,8 @@ static void prepare_system(struct loader *loader, struct system *system, const s
         auth_prepare(loader, system, system->auth);
     LIST_EACH (datatype, &system->datatypes)
         datatype_prepare(loader, system, datatype);
+    LIST_EACH (datatype, &system->datatypes)
+        refs_prepare(loader, system, datatype);
     if (system->webhook)
         webhook_prepare(loader, system, system->webhook);
 }
