@@ -4,6 +4,7 @@
 #include "cli/session.h"
 #include "common/base/log.h"
 #include "common/base/table.h"
+#include "common/connector/reshape.h"
 #include "common/doc/json.h"
 #include "common/flow/convert.h"
 #include "common/flow/fields.h"
@@ -45,9 +46,12 @@ static void on_page(void *context, const struct page *page)
         struct error error;
         records[count] = json_parse(scratch, page->records[i], &error);
         const struct doc *id = records[count] ? datatype_id(comparison->listed, scratch, records[count], &error) : NULL;
-        if (!id)
+        bool deleted = id && datatype_is_deleted(comparison->listed, scratch, records[count]);
+        if (id && !deleted)
+            records[count] = datatype_read(comparison->listed, scratch, records[count], &error);
+        if (!id || !records[count])
             log_message("%s: a listed record cannot be compared: %s", comparison->listed->type, error.message);
-        else if (!datatype_is_deleted(comparison->listed, scratch, records[count]))
+        else if (!deleted && records[count]->kind != DOC_NULL)
             ids[count++] = datatype_id_text(scratch, id);
     }
     if (count)

@@ -4,6 +4,7 @@
  */
 #include "common/api/call.h"
 #include "common/base/memory.h"
+#include "common/connector/reshape.h"
 
 #include <stdlib.h>
 
@@ -150,6 +151,22 @@ static void on_written(struct call *call, const struct judgement *judgement)
     retire(job);
 }
 
+static void ship_over(struct job *job, struct doc *raw)
+{
+    struct arena *arena = &job->call.arena;
+    struct parcel *parcel = job->shipment.parcels;
+    struct error error;
+    struct doc *current = datatype_write_back(job->shipment.request->datatype, arena, raw, &error);
+    if (current) {
+        parcel->sent = doc_overlay(arena, current, parcel->sent);
+        ship(job);
+        return;
+    }
+    job->call.done = on_written;
+    call_end_later(&job->call, VERDICT_REFUSED,
+                   arena_format(arena, "the record that the update replaces cannot be kept: %s", error.message));
+}
+
 static void on_fresh_read(struct call *call, const struct judgement *judgement)
 {
     struct job *job = (struct job *)call;
@@ -161,8 +178,7 @@ static void on_fresh_read(struct call *call, const struct judgement *judgement)
         return;
     }
     set_parcel(job, 0, write);
-    job->shipment.parcels->sent = doc_overlay(&call->arena, read.record, job->shipment.parcels->sent);
-    ship(job);
+    ship_over(job, read.record);
 }
 
 void api_write(struct api *api, const struct datatype *datatype, enum operation operation, struct write *const *writes,

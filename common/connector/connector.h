@@ -133,9 +133,9 @@ struct datatype {
     struct writing *insert, *update, *delete;
     struct deletion *deleted;
     LIST_OF(struct ref) refs; /* see refs.h */
-    const char *read_name;
+    const char *read_name, *write_name;
 
-    struct reshaping read;
+    struct reshaping read, write;
     const char *type; /* "shop.order" */
     const struct system *system;
     size_t identity_levels; /* how many levels json_parse_levels() needs to see the id and `updated` */

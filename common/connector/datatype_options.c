@@ -139,6 +139,7 @@ static const struct option datatype_options[] = {
     {OPTION("timezone", TEXT, struct datatype, timezone), .help = "Of times that name no zone; the default is UTC"},
     {OPTION("list", SECTION, struct datatype, list), .section = &listing_section, .help = "Reads many records"},
     {OPTION("read", TEXT, struct datatype, read_name), .help = "A mapping that reshapes each record that is read"},
+    {OPTION("write", TEXT, struct datatype, write_name), .help = "A mapping that reshapes each record that is written"},
     {OPTION("get", SECTION, struct datatype, get), .section = &request_section, .help = "Reads one record by its id"},
     {OPTION("find", SECTION, struct datatype, find), .section = &finding_section, .help = "Searches by fields"},
     {OPTION("insert", SECTION, struct datatype, insert), .section = &insert_section, .help = "Makes a record"},

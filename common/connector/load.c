@@ -119,7 +119,7 @@ static void refuse_unbuilt(struct loader *loader, const struct node *top)
     if (!datatypes)
         return;
     LIST_EACH (datatype, &datatypes->children) {
-        refuse_unbuilt_keys(loader, datatype, "with add via file write");
+        refuse_unbuilt_keys(loader, datatype, "with add via file");
         LIST_EACH (request, &datatype->children)
             refuse_unbuilt_keys(loader, request, "for_each multipart if_match");
     }

@@ -334,6 +334,7 @@ void datatype_prepare(struct loader *loader, const struct system *system, struct
     prepare_identity(loader, datatype);
     prepare_times(loader, datatype);
     datatype->read = reshaping_load(loader, datatype, "read");
+    datatype->write = reshaping_load(loader, datatype, "write");
     if (datatype->list)
         prepare_listing(loader, datatype, datatype->list, "list");
     if (datatype->get) {

@@ -46,3 +46,41 @@ struct doc *datatype_read(const struct datatype *datatype, struct arena *arena, 
 {
     return reshaping_apply(&datatype->read, arena, raw, error);
 }
+
+struct doc *reshaping_try(const struct reshaping *reshaping, struct arena *arena, struct doc *record)
+{
+    struct mapping_result result;
+    if (!reshaping->mapping || !record || record->kind == DOC_NULL)
+        return record;
+    bool mapped = mapping_apply(reshaping->mapping, arena, record, reshaping->settings, &result);
+    return mapped && !result.target ? doc_null() : result.target;
+}
+
+struct doc *datatype_write(const struct datatype *datatype, struct arena *arena, struct doc *record,
+                           struct error *error)
+{
+    return reshaping_apply(&datatype->write, arena, record, error);
+}
+
+struct doc *datatype_write_back(const struct datatype *datatype, struct arena *arena, struct doc *raw,
+                                struct error *error)
+{
+    struct doc *record = datatype_read(datatype, arena, raw, error);
+    if (record && record->kind != DOC_NULL)
+        record = datatype_write(datatype, arena, record, error);
+    if (!doc_is(record, DOC_NULL))
+        return record;
+    error_format(error, "a mapping of %s skips it", datatype->type);
+    return NULL;
+}
+
+struct doc *reshaped_fields(struct arena *arena, struct doc *record, struct doc *written)
+{
+    if (written == record || !doc_is(record, DOC_OBJECT) || !doc_is(written, DOC_OBJECT))
+        return written;
+    struct doc *fields = doc_copy_shallow(arena, written);
+    for (uint32_t i = 0; i < record->length; i++)
+        if (!doc_get(written, record->members[i].key))
+            doc_add(arena, fields, record->members[i].key, record->members[i].value);
+    return fields;
+}

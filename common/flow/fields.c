@@ -1,6 +1,7 @@
 #include "common/flow/fields.h"
 
 #include "common/base/pack.h"
+#include "common/connector/reshape.h"
 #include "common/functions/unicode.h"
 
 #include <stdlib.h>
@@ -120,6 +121,25 @@ struct doc *fields_without(struct arena *arena, struct doc *record, const struct
         if (rule->policy == policy)
             record = fields_remove(arena, record, rule->path);
     return record;
+}
+
+struct doc *fields_independent_of(struct arena *arena, const struct datatype *datatype, struct shapes shapes,
+                                  struct doc *part, const struct path *path)
+{
+    if (!part || !path_get(path, shapes.record))
+        return part;
+    if (!datatype->write.mapping)
+        return fields_remove(arena, part, path);
+    struct doc *rest = fields_remove(arena, shapes.record, path);
+    struct text independent = fields_written_hashes(arena, datatype, rest ? rest : doc_object(arena, 0));
+    struct doc *dependent = fields_changed(arena, shapes.written, independent, BLANKS_COUNT);
+    return dependent ? fields_changed(arena, part, fields_hashes(arena, dependent), BLANKS_COUNT) : part;
+}
+
+struct text fields_written_hashes(struct arena *arena, const struct datatype *datatype, struct doc *record)
+{
+    const struct doc *written = reshaping_try(&datatype->write, arena, record);
+    return written ? fields_hashes(arena, written) : TEXT("");
 }
 
 static void append_names(struct buffer *names, struct buffer *place, const struct doc *doc)

@@ -25,6 +25,18 @@ struct doc *fields_remove(struct arena *arena, struct doc *record, const struct 
 /* The record without the side's fields of that policy; NULL if that leaves nothing. */
 struct doc *fields_without(struct arena *arena, struct doc *record, const struct side *side, enum field_policy policy);
 
+/* A record as flows see it, and as its datatype's `write` maps it. */
+struct shapes {
+    struct doc *record, *written;
+};
+
+/* `part`, which has fields of `written`, without those that would differ if `record` had nothing at the path. */
+struct doc *fields_independent_of(struct arena *arena, const struct datatype *datatype, struct shapes shapes,
+                                  struct doc *part, const struct path *path);
+
+/* The hashes of a target's record, which has been through `read`, in the shape that is written. */
+struct text fields_written_hashes(struct arena *arena, const struct datatype *datatype, struct doc *record);
+
 /* The spelling of each field's path, with commas between. */
 const char *fields_names(struct arena *arena, const struct doc *record);
 

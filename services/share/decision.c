@@ -1,7 +1,5 @@
 #include "services/share/decision.h"
 
-#include "common/flow/fields.h"
-
 enum action decide_action(const struct link *link, const struct envelope *envelope)
 {
     if (link->state == LINK_INTENT)
@@ -13,28 +11,41 @@ enum action decide_action(const struct link *link, const struct envelope *envelo
     return envelope->change == CHANGE_RECORD ? ACTION_INSERT : ACTION_NONE;
 }
 
-struct doc *decide_changes(struct arena *arena, const struct side *to, const struct link *link, struct doc *record)
+struct doc *decide_updatable(struct arena *arena, const struct side *to, struct shapes shapes)
 {
-    struct doc *writable = fields_without(arena, record, to, FIELD_INSERT_ONLY);
-    return writable ? fields_changed(arena, writable, link->sent,
-                                     link->state == LINK_ADOPTED ? BLANKS_IGNORED : BLANKS_COUNT)
-                    : NULL;
+    struct doc *updatable = shapes.written;
+    LIST_EACH (rule, &to->fields)
+        if (rule->policy == FIELD_INSERT_ONLY)
+            updatable = fields_independent_of(arena, to->datatype, shapes, updatable, rule->path);
+    return updatable;
 }
 
-bool changes_need_read(const struct side *to, struct doc *changes)
+struct doc *decide_changes(struct arena *arena, const struct side *to, const struct link *link, struct shapes shapes)
 {
-    LIST_EACH (rule, &to->fields)
-        if (rule->policy == FIELD_IF_EMPTY && path_get(rule->path, changes))
+    struct doc *updatable = decide_updatable(arena, to, shapes);
+    enum blanks blanks = link->state == LINK_ADOPTED ? BLANKS_IGNORED : BLANKS_COUNT;
+    return updatable ? fields_changed(arena, updatable, link->sent, blanks) : NULL;
+}
+
+bool changes_need_read(struct arena *arena, const struct side *to, struct shapes shapes, struct doc *changes)
+{
+    LIST_EACH (rule, &to->fields) {
+        if (!changes || rule->policy != FIELD_IF_EMPTY)
+            continue;
+        const struct doc *others = fields_independent_of(arena, to->datatype, shapes, changes, rule->path);
+        if (!others || !doc_equal(others, changes))
             return true;
+    }
     return false;
 }
 
-struct doc *changes_after_read(struct arena *arena, const struct side *to, struct doc *changes, struct doc *current)
+struct doc *changes_after_read(struct arena *arena, const struct side *to, struct shapes shapes, struct doc *changes,
+                               struct doc *current)
 {
     LIST_EACH (rule, &to->fields) {
-        bool pointless = doc_is_blank(path_get(rule->path, changes));
+        bool pointless = doc_is_blank(path_get(rule->path, shapes.record));
         if (rule->policy == FIELD_IF_EMPTY && (pointless || !doc_is_blank(path_get(rule->path, current))))
-            changes = fields_remove(arena, changes, rule->path);
+            changes = fields_independent_of(arena, to->datatype, shapes, changes, rule->path);
     }
     return changes;
 }

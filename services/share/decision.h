@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/bus/envelope.h"
+#include "common/flow/fields.h"
 #include "common/state/links.h"
-#include "common/workspace/workspace.h"
 
 enum action {
     ACTION_NONE,
@@ -15,14 +15,18 @@ enum action {
 
 enum action decide_action(const struct link *link, const struct envelope *envelope);
 
+/* The written fields that do not follow from an `insert_only` one; NULL if there are none. */
+struct doc *decide_updatable(struct arena *arena, const struct side *to, struct shapes shapes);
+
 /* The fields to write to the copy; NULL if there are none. */
-struct doc *decide_changes(struct arena *arena, const struct side *to, const struct link *link, struct doc *record);
+struct doc *decide_changes(struct arena *arena, const struct side *to, const struct link *link, struct shapes shapes);
 
 /* Whether the changes touch a field that is only written where the target has nothing. */
-bool changes_need_read(const struct side *to, struct doc *changes);
+bool changes_need_read(struct arena *arena, const struct side *to, struct shapes shapes, struct doc *changes);
 
 /* The changes without such fields where `current`, the target's record, has a value; NULL if none are left. */
-struct doc *changes_after_read(struct arena *arena, const struct side *to, struct doc *changes, struct doc *current);
+struct doc *changes_after_read(struct arena *arena, const struct side *to, struct shapes shapes, struct doc *changes,
+                               struct doc *current);
 
 /* Those of the changes that the target's reply shows with the value that they had before; NULL if none. */
 struct doc *changes_ignored(struct arena *arena, struct doc *changes, struct doc *reply, struct text sent_before);

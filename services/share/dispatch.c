@@ -1,7 +1,8 @@
 #include "services/share/dispatch.h"
 
-#include "common/flow/fields.h"
+#include "common/connector/reshape.h"
 #include "common/runtime/progress.h"
+#include "services/share/decision.h"
 #include "services/share/matcher.h"
 
 #include <inttypes.h>
@@ -56,9 +57,9 @@ static void prepare_insert(struct job *job)
     job->intent.record_hash = job->in_doubt && job->intent.record_hash != hash ? 0 : hash;
     job->intent.match_key = job->in_doubt ? job->intent.match_key : matcher_key_of(job);
     job->write.key = datatype_insert_needs_key(datatype) ? as_uuid(&job->arena, job->intent.key) : NULL;
-    job->write.sent = doc_new(&job->arena, DOC_RAW, json);
+    job->write.sent = job->written == job->record ? doc_new(&job->arena, DOC_RAW, json) : job->written;
     struct doc *updatable =
-        link_has_copy(&job->link) ? fields_without(&job->arena, job->record, job->lane->to, FIELD_INSERT_ONLY) : NULL;
+        link_has_copy(&job->link) ? decide_updatable(&job->arena, job->lane->to, job_shapes(job)) : NULL;
     job->write.sent = updatable ? updatable : job->write.sent;
 }
 
@@ -70,7 +71,7 @@ static void store_uncertainty(struct job *job)
         link.state = LINK_DELETING;
         link.sent = TEXT("");
     } else {
-        link.sent = fields_common(&job->arena, fields_hashes(&job->arena, job->record), link.sent);
+        link.sent = fields_common(&job->arena, fields_hashes(&job->arena, job->written), link.sent);
     }
     links_put(job->lane->ledger->links, job_id(job), &link);
 }
@@ -89,8 +90,10 @@ static struct sending take_jobs(struct lane *lane, struct jobs *ready, size_t mo
             continue;
         if (!inbox_holds(lane->outlet->inbox, job->letter->message.partition))
             break;
-        job->write = (struct write){
-            .id = job->link.target_id, .record = job->record, .sent = job->changes, .done = dispatch_take_result};
+        job->write = (struct write){.id = job->link.target_id,
+                                    .record = reshaped_fields(&job->arena, job->record, job->written),
+                                    .sent = job->changes,
+                                    .done = dispatch_take_result};
         if (job->operation == OPERATION_INSERT)
             prepare_insert(job);
         job_move(job, NULL);

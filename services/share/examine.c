@@ -1,6 +1,6 @@
 #include "services/share/examine.h"
 
-#include "common/doc/json.h"
+#include "common/connector/reshape.h"
 #include "common/flow/fields.h"
 #include "services/share/decision.h"
 #include "services/share/guard.h"
@@ -28,7 +28,7 @@ void examine_in_step(struct job *job, const struct doc *target_id)
     struct link link = {.state = LINK_MADE,
                         .version = job->letter->envelope.version,
                         .target_id = (struct doc *)target_id,
-                        .sent = fields_hashes(&job->arena, job->record)};
+                        .sent = fields_hashes(&job->arena, job->written)};
     links_put(job->lane->ledger->links, job_id(job), &link);
     job->in_doubt = false;
     job_finish(job);
@@ -72,9 +72,15 @@ static void write_changes(struct job *job)
 static void on_copy_read(void *context, const struct found *found)
 {
     struct job *job = context;
-    if (found->outcome == OUTCOME_DONE) {
-        job->changes = changes_after_read(&job->arena, job->lane->to, job->changes, found->records[0]);
+    struct error error;
+    struct doc *current = found->outcome == OUTCOME_DONE
+                              ? datatype_read(job->lane->outlet->datatype, &job->arena, found->records[0], &error)
+                              : NULL;
+    if (current) {
+        job->changes = changes_after_read(&job->arena, job->lane->to, job_shapes(job), job->changes, current);
         write_changes(job);
+    } else if (found->outcome == OUTCOME_DONE) {
+        job_fail(job, OUTCOME_REFUSED, error.message);
     } else if (found->outcome == OUTCOME_GONE) {
         examine_missing_copy(job);
     } else {
@@ -87,8 +93,8 @@ void examine_copy(struct job *job)
     struct outlet *outlet = job->lane->outlet;
     if (!job_record(job))
         return;
-    job->changes = decide_changes(&job->arena, job->lane->to, &job->link, job->record);
-    if (!changes_need_read(job->lane->to, job->changes)) {
+    job->changes = decide_changes(&job->arena, job->lane->to, &job->link, job_shapes(job));
+    if (!changes_need_read(&job->arena, job->lane->to, job_shapes(job), job->changes)) {
         write_changes(job);
         return;
     }

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "common/connector/reshape.h"
 #include "common/doc/json.h"
 #include "services/share/decision.h"
 #include "services/share/matcher.h"
@@ -51,7 +52,7 @@ static void forget_attempt(struct job *job)
 {
     arena_free(&job->arena);
     job->link = (struct link){0};
-    job->record = job->changes = NULL;
+    job->record = job->written = job->changes = NULL;
     job->found_us = 0;
     job->needs_full_list = false;
 }
@@ -114,10 +115,19 @@ struct doc *job_record(struct job *job)
     struct error error;
     if (job->record)
         return job->record;
-    struct doc *record = job->record = json_parse_copy(&job->arena, job->letter->envelope.record, &error);
+    struct doc *record = json_parse_copy(&job->arena, job->letter->envelope.record, &error);
+    job->written = record ? datatype_write(job->lane->outlet->datatype, &job->arena, record, &error) : NULL;
     if (!record)
-        job_hold(job, HELD_FAILED, QUEUE_BY_HAND, arena_format(&job->arena, "the mapped record is %s", error.message));
-    return record;
+        job_fail(job, OUTCOME_REFUSED, arena_format(&job->arena, "the mapped record is %s", error.message));
+    else if (!job->written)
+        job_fail(job, OUTCOME_REFUSED, error.message);
+    else if (job->written->kind != DOC_NULL)
+        return job->record = record;
+    else if (job->in_doubt)
+        job_fail(job, OUTCOME_REFUSED, "the connector's \"write\" mapping now skips it");
+    else
+        job_finish(job);
+    return NULL;
 }
 
 void job_make_ready(struct job *job, enum operation operation)

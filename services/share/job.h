@@ -11,6 +11,7 @@
 #pragma once
 
 #include "common/base/table.h"
+#include "common/flow/fields.h"
 #include "common/runtime/inbox.h"
 
 struct jobs {
@@ -38,8 +39,8 @@ struct job {
     /* These last for one attempt. */
     struct arena arena;
     struct link link;
-    struct doc *record; /* see job_record() */
-    struct doc *changes;
+    struct doc *record, *written; /* see job_record() */
+    struct doc *changes;          /* of `written` */
     enum operation operation;
     uint64_t match_key;
     int64_t needed_us; /* the target must have been read since then */
@@ -96,13 +97,21 @@ static inline struct text job_id(const struct job *job)
     return (struct text){job->id, job->id_length};
 }
 
+static inline struct shapes job_shapes(const struct job *job)
+{
+    return (struct shapes){job->record, job->written};
+}
+
 /* Starts a job for the letter, or folds it into the one that the record has. */
 void job_accept(struct lane *lane, struct letter *letter);
 
 /* To the end of a queue; or, with NULL, out of all of them, for a call. */
 void job_move(struct job *job, struct jobs *queue);
 
-/* The mapped record, parsed when first needed. NULL if it is corrupt, in which case the job has been held. */
+/*
+ * The mapped record, parsed when first needed, when `written` also becomes what the datatype's `write` makes of it.
+ * NULL if either fails or the record is skipped, in which case the attempt has ended.
+ */
 struct doc *job_record(struct job *job);
 
 /* Readies the job for a write. */

@@ -72,7 +72,7 @@ void matcher_note_copy(struct job *job, const struct doc *target_id)
 {
     if (job->lane->to->match.count)
         candidates_put(job->lane->matcher->survey.candidates, target_id, matcher_key_of(job),
-                       fields_hashes(&job->arena, job->record), clock_wall_us() + LONGEST_INDEX_LAG_US);
+                       fields_hashes(&job->arena, job->written), clock_wall_us() + LONGEST_INDEX_LAG_US);
 }
 
 void matcher_forget_copy(const struct job *job)
@@ -116,7 +116,7 @@ static void on_found(void *context, const struct found *found)
     arena_reset(&matcher->survey.arena);
     for (size_t i = 0; i < found->record_count; i++) {
         if (!survey_enter(&matcher->survey, found->records[i], found->asked_us)) {
-            job_fail(job, OUTCOME_REFUSED, "the look-up gave a record without an id");
+            job_fail(job, OUTCOME_REFUSED, "the look-up gave a record that has no id, or that \"read\" fails on");
             return;
         }
     }

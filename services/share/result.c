@@ -1,7 +1,7 @@
 /* What each outcome of a write means for the link and the job. */
 #include "services/share/dispatch.h"
 
-#include "common/flow/fields.h"
+#include "common/connector/reshape.h"
 #include "services/share/decision.h"
 #include "services/share/examine.h"
 #include "services/share/matcher.h"
@@ -79,7 +79,10 @@ static void take_update_result(struct job *job, const struct write_result *resul
                  result->reason ? result->reason : "the target takes it for a duplicate");
         return;
     }
-    const struct doc *ignored = changes_ignored(&job->arena, job->changes, result->record, job->link.sent);
+    const struct datatype *datatype = job->lane->outlet->datatype;
+    struct doc *reply =
+        reshaping_try(&datatype->write, &job->arena, reshaping_try(&datatype->read, &job->arena, result->record));
+    const struct doc *ignored = changes_ignored(&job->arena, job->changes, reply, job->link.sent);
     if (ignored)
         job_note(job, LEVEL_WARNING,
                  arena_format(&job->arena, "the target accepted the update, but kept the old value of %s",

@@ -1,5 +1,6 @@
 #include "services/share/survey.h"
 
+#include "common/connector/reshape.h"
 #include "common/doc/json.h"
 #include "common/flow/fields.h"
 
@@ -8,16 +9,17 @@
 
 enum { MOST_SHIFTED_SCANS = 3 };
 
-bool survey_enter(struct survey *survey, struct doc *record, int64_t time_us)
+bool survey_enter(struct survey *survey, struct doc *raw, int64_t time_us)
 {
     struct arena *arena = &survey->arena;
-    const struct doc *id = datatype_id(survey->datatype, arena, record, &(struct error){0});
-    if (id) {
-        uint64_t key =
-            datatype_is_deleted(survey->datatype, arena, record) ? 0 : fields_match_key(record, survey->fields);
-        candidates_put(survey->candidates, id, key, fields_hashes(arena, record), time_us);
+    const struct datatype *datatype = survey->datatype;
+    const struct doc *id = datatype_id(datatype, arena, raw, NULL);
+    struct doc *record = id ? reshaping_try(&datatype->read, arena, raw) : NULL;
+    if (record) {
+        uint64_t key = datatype_is_deleted(datatype, arena, raw) ? 0 : fields_match_key(record, survey->fields);
+        candidates_put(survey->candidates, id, key, fields_written_hashes(arena, datatype, record), time_us);
     }
-    return id;
+    return record;
 }
 
 static void finish(struct survey *survey, const char *failure)
@@ -36,12 +38,14 @@ static void on_page(void *context, const struct page *page)
         struct error error;
         arena_reset(&survey->arena);
         struct doc *record = json_parse(&survey->arena, page->records[i], &error);
-        if (!record) { /* it might be the very record that is looked for */
+        bool readable = record && (survey_enter(survey, record, page->asked_us) ||
+                                   datatype_read(survey->datatype, &survey->arena, record, &error));
+        if (!readable) { /* it might be the very record that is looked for */
             scan_cancel(survey->scan);
-            finish(survey, arena_format(&survey->arena, "one of its records is %s", error.message));
+            finish(survey, arena_format(&survey->arena, "one of its records %s %s", record ? "cannot be read:" : "is",
+                                        error.message));
             return;
         }
-        survey_enter(survey, record, page->asked_us);
         survey->times.newest_updated_us =
             MAX(survey->times.newest_updated_us, datatype_updated_us(survey->datatype, record));
     }

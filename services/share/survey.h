@@ -22,7 +22,7 @@ struct survey {
 /* Does nothing if Redis does not answer. */
 void survey_start(struct survey *survey, bool full);
 
-/* Enters a parsed record of the target, which was there at that time. False if it has no id. */
-bool survey_enter(struct survey *survey, struct doc *record, int64_t time_us);
+/* Enters a parsed record of the target, which was there at that time. False if it has no id, or no shape. */
+bool survey_enter(struct survey *survey, struct doc *raw, int64_t time_us);
 
 void survey_free(struct survey *survey);
