@@ -1,25 +1,42 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/session.h"
+#include "common/runtime/blame.h"
+
+struct held_listing {
+    struct report report;
+    struct runtime *runtime;
+    const struct ledger *referring; /* whose shelf of waiting records is being walked, or NULL */
+};
 
 static void report_held(void *context, const struct shelf *shelf, const struct held *held)
 {
-    struct report *report = context;
+    struct held_listing *listing = context;
+    struct report *report = &listing->report;
+    const char *blame = listing->referring && held->state == HELD_WAITING
+                            ? blame_waiting(listing->runtime, &report->row, listing->referring, &held->envelope)
+                            : NULL;
     struct subject subject = shelf->subject;
     subject.source_id = held->envelope.id;
     report_subject(report, &subject);
     report_string(report, "state", held_state_name(held->state));
-    report_text(report, "reason", held->reason);
+    report_text(report, "reason", blame ? text_of(blame) : held->reason);
     report_string(report, "service", shelf->service);
     report_text(report, "time", moment_text(&report->row, held->time_us));
     report_end_row(report);
+}
+
+/* A name that cannot be found or made shows in the reasons of the records that wait for it. */
+static bool is_of_names(const struct shelf *shelf)
+{
+    return strchr(shelf->subject.source_type, '.') != strrchr(shelf->subject.source_type, '.');
 }
 
 static enum status list(struct session *session, const struct invocation *invocation)
 {
     static const char *const columns[] = {"source_type", "source_id", "target_type", "state", "reason", NULL};
     struct runtime *runtime = &session->runtime;
-    struct report report = report_start(invocation, columns);
+    struct held_listing listing = {report_start(invocation, columns), runtime, NULL};
     struct shelves shelves = {0};
     bool listed = shelves_list(&runtime->arena, runtime->redis, &shelves);
     LIST_EACH (shelf, &shelves) {
@@ -28,11 +45,14 @@ static enum status list(struct session *session, const struct invocation *invoca
             workspace_route(session->workspace, text_of(subject->source_type), text_of(subject->target_type));
         const struct source *source = runtime_source(runtime, subject->source_type);
         subject->flow = route ? route->flow->origin.name : NULL;
+        listing.referring = route && strcmp((*shelf)->service, "preshare") == 0 ? runtime_ledger(runtime, route) : NULL;
+        if (is_of_names(*shelf))
+            continue;
         if (!session->flow ||
             (route ? route->flow == session->flow : !subject->target_type && source && source->ledgers.count))
-            listed = listed && shelf_walk(*shelf, report_held, &report);
+            listed = listed && shelf_walk(*shelf, report_held, &listing);
     }
-    report_finish(&report, listed ? "Nothing is held." : NULL);
+    report_finish(&listing.report, listed ? "Nothing is held." : NULL);
     return listed ? STATUS_DONE : STATUS_FAILED;
 }
 

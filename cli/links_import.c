@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/base/table.h"
 #include "common/doc/json.h"
+#include "common/state/needs.h"
 #include "common/state/store.h"
 #include "common/tables/sheet.h"
 
@@ -192,6 +193,7 @@ static bool store_rows(const struct group *group, const struct row *rows, size_t
         if (held[i])
             shelf_move(ledger->unwritten, ids[i], QUEUE_DUE);
     }
+    needs_wake_made(ledger);
     links_register(ledger->links);
     store_ring(ledger->redis);
     arena_free(&scratch);
@@ -225,9 +227,7 @@ static enum status import_file(struct session *session, const struct invocation 
     read_file(&import);
     for (size_t i = 0; i < workspace->routes.count; i++) {
         struct group *group = &import.groups[i];
-        group->ledger = group->rows.count
-                            ? ledger_new(&session->runtime.arena, session->runtime.redis, &workspace->routes.items[i])
-                            : NULL;
+        group->ledger = group->rows.count ? runtime_ledger(&session->runtime, &workspace->routes.items[i]) : NULL;
         if (group->ledger && !check_group(&import, group))
             return STATUS_FAILED;
     }

@@ -25,6 +25,7 @@ static void resend_by(struct resending *resending, struct ledger *ledger, const 
     if (to && link->state != LINK_NONE) /* or dropping a target's only link would make this look like a first run */
         first_run_store(ledger->redis, ledger->route->target_type, FIRST_RUN_CLEAR);
     links_remove(ledger->links, envelope->id, link);
+    shelf_release(ledger->unprepared, envelope->id);
     shelf_release(ledger->unwritten, envelope->id);
     shelf_hold(ledger->unmapped, envelope, HELD_WAITING, QUEUE_DUE, "it is to be sent anew");
     store_ring(ledger->redis);

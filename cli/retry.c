@@ -14,9 +14,8 @@ struct retrial {
 
 static void note_refused(void *context, const struct shelf *shelf, const struct held *held)
 {
-    (void)shelf;
     struct retrial *retrial = context;
-    if (held->state == HELD_FAILED && held->envelope.change != CHANGE_DELETED)
+    if ((held->state == HELD_FAILED || shelf == retrial->ledger->unprepared) && held->envelope.change != CHANGE_DELETED)
         *LIST_ADD(&retrial->arena, &retrial->refused) = arena_copy(&retrial->arena, held->envelope.id);
 }
 
@@ -26,6 +25,7 @@ static void map_again(void *context, const struct envelope *envelope)
     if (envelope->change == CHANGE_DELETED)
         return;
     shelf_hold(retrial->ledger->unmapped, envelope, HELD_WAITING, QUEUE_DUE, "it is to be tried again");
+    shelf_release(retrial->ledger->unprepared, envelope->id);
     shelf_release(retrial->ledger->unwritten, envelope->id);
     retrial->remapped++;
 }
@@ -35,19 +35,23 @@ static int64_t make_due(const struct shelf *shelf)
     return shelf_move_all(shelf, QUEUE_NEXT_RUN, QUEUE_DUE) + shelf_move_all(shelf, QUEUE_BY_HAND, QUEUE_DUE);
 }
 
-/* What the target refused is mapped again first, since a mended mapping is the usual reason to retry. */
+/* What a later service holds is mapped again first, since a mended mapping is the usual reason to retry. */
 static enum status retry_route(struct session *session, const struct source *source, const struct ledger *ledger,
                                int64_t *count)
 {
     struct retrial retrial = {.ledger = ledger};
     *count += make_due(ledger->unmapped);
-    enum status status = shelf_walk(ledger->unwritten, note_refused, &retrial) ? STATUS_DONE : STATUS_FAILED;
+    enum status status =
+        shelf_walk(ledger->unprepared, note_refused, &retrial) && shelf_walk(ledger->unwritten, note_refused, &retrial)
+            ? STATUS_DONE
+            : STATUS_FAILED;
     if (status == STATUS_DONE && retrial.refused.count)
         status = session_connect_kafka(session);
     if (status == STATUS_DONE && retrial.refused.count &&
         !collected_read(&session->runtime, source, retrial.refused.items, retrial.refused.count, map_again, &retrial))
         status = STATUS_FAILED;
-    *count += retrial.remapped + (status == STATUS_DONE ? make_due(ledger->unwritten) : 0);
+    *count +=
+        retrial.remapped + (status == STATUS_DONE ? make_due(ledger->unprepared) + make_due(ledger->unwritten) : 0);
     arena_free(&retrial.arena);
     return status;
 }

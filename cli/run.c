@@ -8,8 +8,8 @@
 
 #define USUAL_ADDRESS "127.0.0.1:8390"
 
-static const struct service *const all_services[] = {&console_service, &collect_service, &transform_service,
-                                                     &share_service, NULL};
+static const struct service *const all_services[] = {&console_service,  &collect_service, &transform_service,
+                                                     &preshare_service, &share_service,   NULL};
 
 static const char *listen_address(const char *fallback)
 {
@@ -45,7 +45,7 @@ static const struct service *find_service(const char *name)
     for (const struct service *const *service = all_services; *service; service++)
         if (strcmp((*service)->name, name) == 0)
             return *service;
-    log_message("there is no service \"%s\"; run collect, transform, share or console", name);
+    log_message("there is no service \"%s\"; run collect, transform, preshare, share or console", name);
     return NULL;
 }
 
@@ -59,7 +59,7 @@ static const struct datatype *find_only(const struct workspace *workspace, const
         log_message("--only %s", error.message);
         return NULL;
     }
-    bool writes = service == &share_service;
+    bool writes = service == &share_service || service == &preshare_service;
     LIST_EACH (route, &workspace->routes)
         if (service != &console_service && strcmp(writes ? route->target_type : route->source_type, type) == 0)
             return datatype;
@@ -91,9 +91,9 @@ const struct command up_command = {
 const struct command run_command = {
     .name = "run",
     .usage = "SERVICE",
-    .summary = "Run one service until stopped: collect, transform, share or console",
+    .summary = "Run one service until stopped: collect, transform, preshare, share or console",
     .fewest_arguments = 1,
     .most_arguments = 1,
-    .flags = {{"only", "SYSTEM.DATATYPE", "work on this source alone, or for share on this target"}},
+    .flags = {{"only", "SYSTEM.DATATYPE", "work on this source alone, or for preshare and share on this target"}},
     .run = run,
 };

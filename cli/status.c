@@ -29,8 +29,8 @@ static void report_route(struct runtime *runtime, const struct source *source, c
 {
     struct scans scans;
     bool loaded = scans_load(runtime->redis, &runtime->arena, source->datatype->type, &scans);
-    int64_t queued = progress_unmapped(runtime, ledger) + progress_unwritten(runtime, ledger) +
-                     ledger_count_held(ledger, QUEUE_DUE, QUEUE_DUE);
+    int64_t queued = progress_unmapped(runtime, ledger) + progress_unprepared(runtime, ledger) +
+                     progress_unwritten(runtime, ledger) + ledger_count_held(ledger, QUEUE_DUE, QUEUE_DUE);
     int64_t held = ledger_count_held(ledger, QUEUE_NEXT_RUN, QUEUE_FIRST_RUN) +
                    shelf_count(source->unread, QUEUE_NEXT_RUN, QUEUE_FIRST_RUN);
     int64_t approval = shelf_count(ledger->unwritten, QUEUE_MASS_DELETE, QUEUE_FIRST_RUN);

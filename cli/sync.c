@@ -1,6 +1,7 @@
 /*
  * Asks for a scan of each source, runs whatever services are not already running elsewhere, and ends when Redis shows
- * that nothing is left. A flow that is fed by another is scanned after it.
+ * that nothing is left. A flow that is fed by another is scanned after it. A flow that the named one only refers to is
+ * not scanned, but served, so that the records which are needed can be fetched.
  */
 #include "cli/commands.h"
 #include "cli/report.h"
@@ -8,6 +9,7 @@
 #include "common/base/log.h"
 #include "common/loop/loop.h"
 #include "common/runtime/progress.h"
+#include "common/state/needs.h"
 #include "common/state/scans.h"
 #include "common/state/store.h"
 #include "services/services.h"
@@ -30,7 +32,8 @@ struct watched_route {
     struct tally before, done;
     int64_t read_count;
     int64_t troubled_since_ms;
-    bool scanned, finished, incomplete;
+    bool is_named; /* and not only referred to */
+    bool scanned, abandoned, incomplete;
 };
 
 struct sync {
@@ -38,81 +41,109 @@ struct sync {
     enum scan_wish wish;
     LIST_OF(struct watched_route) routes;
     size_t depth; /* of the routes that are being waited for */
+    bool finished;
     int64_t next_check_ms, next_draw_ms;
     struct arena scratch;
 };
 
 static bool ask_for_scan(struct sync *sync, struct watched_route *route)
 {
-    const struct watched_route *before = route > sync->routes.items ? route - 1 : NULL;
-    int64_t request = before && before->source == route->source
-                          ? before->request
-                          : scans_ask(sync->runtime.redis, route->source->datatype->type, sync->wish);
+    int64_t request = 0;
+    LIST_EACH (other, &sync->routes)
+        request = other->source == route->source ? MAX(request, other->request) : request;
+    request = request ? request : scans_ask(sync->runtime.redis, route->source->datatype->type, sync->wish);
     route->request = MAX(request, 0);
+    LIST_EACH (reference, &route->ledger->route->references)
+        needs_renew(runtime_ledger(&sync->runtime, reference->dependency));
     runtime_ring(&sync->runtime);
     return request > 0;
 }
 
 /* Our own calls to it have been given up, or running services have been waiting for it for long. */
-static bool is_out_of_reach(struct sync *sync, struct watched_route *route, const struct system *system)
+static bool is_out_of_reach(struct sync *sync, struct watched_route *route, const struct system *system,
+                            bool written_to)
 {
     struct runtime *runtime = &sync->runtime;
     const char *trouble = store_read_post(runtime->redis, &sync->scratch, "trouble", system->origin.name);
     route->troubled_since_ms = !trouble ? 0 : route->troubled_since_ms ? route->troubled_since_ms : runtime->now_ms;
     if (!trouble || runtime->now_ms - route->troubled_since_ms < TROUBLE_PATIENCE_MS)
-        return route->scanned && api_has_given_up(runtime_api(runtime, system));
+        return written_to && api_has_given_up(runtime_api(runtime, system));
     log_message("%s; the running services go on when it is back", trouble);
     return true;
 }
 
-static bool has_been_scanned(struct sync *sync, struct watched_route *route)
+static bool has_been_read(struct sync *sync, struct watched_route *route)
 {
     struct runtime *runtime = &sync->runtime;
     const struct source *source = route->source;
     struct scans scans;
     if (!scans_load(runtime->redis, &sync->scratch, source->datatype->type, &scans))
         return false;
-    route->read_count = scans.running || scans.served >= route->request ? scans.record_count : 0;
-    if (scans.served < route->request || shelf_count(source->unread, QUEUE_DUE, QUEUE_DUE) != 0 ||
-        progress_unread(runtime, source) != 0)
-        return false;
-    route->incomplete = scans.failure.length;
-    if (route->incomplete && !source->is_scanned_here)
-        log_message("%s: the scan is incomplete: %.*s", source->datatype->type, TEXT_ARGUMENTS(scans.failure));
-    return true;
+    if (route->request && !route->scanned) {
+        route->scanned = scans.served >= route->request;
+        route->read_count = scans.running || route->scanned ? scans.record_count : 0;
+        route->incomplete = route->scanned && scans.failure.length;
+        if (route->incomplete && !source->is_scanned_here)
+            log_message("%s: the scan is incomplete: %.*s", source->datatype->type, TEXT_ARGUMENTS(scans.failure));
+    }
+    return scans.served >= scans.asked && shelf_count(source->unread, QUEUE_DUE, QUEUE_DUE) == 0 &&
+           progress_unread(runtime, source) == 0;
 }
 
-static void check_route(struct sync *sync, struct watched_route *route)
+static bool has_been_written(struct runtime *runtime, const struct ledger *ledger)
+{
+    LIST_EACH (reference, &ledger->route->references) {
+        const struct ledger *dependency = runtime_ledger(runtime, reference->dependency);
+        if (needs_count_open(dependency) != 0 ||
+            (dependency->route->is_of_names && !progress_is_written(runtime, dependency)))
+            return false;
+    }
+    return progress_is_written(runtime, ledger);
+}
+
+static bool is_quiet(struct sync *sync, struct watched_route *route)
 {
     struct runtime *runtime = &sync->runtime;
     const struct ledger *ledger = route->ledger;
-    if (!route->request && !ask_for_scan(sync, route))
-        return;
-    route->scanned = route->scanned || has_been_scanned(sync, route);
-    if (!route->scanned) {
-        route->finished = route->incomplete = is_out_of_reach(sync, route, route->source->datatype->system);
-    } else if (shelf_count(ledger->unmapped, QUEUE_DUE, QUEUE_DUE) == 0 && progress_unmapped(runtime, ledger) == 0) {
-        route->finished = progress_is_written(runtime, ledger);
-        if (!route->finished && ledger->route->to && is_out_of_reach(sync, route, ledger->route->to->datatype->system))
-            route->finished = route->incomplete = true;
-    }
+    if (route->is_named && !route->request && !ask_for_scan(sync, route))
+        return false;
+    if (!has_been_read(sync, route))
+        route->abandoned = is_out_of_reach(sync, route, route->source->datatype->system, false);
+    else if (!progress_is_handed_on(runtime, ledger))
+        return false;
+    else if (has_been_written(runtime, ledger))
+        return true;
+    else
+        route->abandoned = ledger->route->to && is_out_of_reach(sync, route, ledger->route->to->datatype->system, true);
+    return route->abandoned;
+}
+
+static bool all_are_quiet(struct sync *sync)
+{
+    bool quiet = true;
+    arena_reset(&sync->scratch);
+    LIST_EACH (route, &sync->routes)
+        if (!route->abandoned && (!route->is_named || route->ledger->route->depth <= sync->depth))
+            quiet = is_quiet(sync, route) && quiet;
+    return quiet;
 }
 
 static bool is_finished(struct sync *sync)
 {
+    bool quiet = all_are_quiet(sync);
+    if (quiet) {
+        int64_t stamp = progress_stamp(&sync->runtime);
+        quiet = all_are_quiet(sync) && progress_stamp(&sync->runtime) == stamp;
+    }
     size_t next_depth = SIZE_MAX;
     bool scanning = false;
-    arena_reset(&sync->scratch);
     LIST_EACH (route, &sync->routes) {
-        size_t depth = route->ledger->route->depth;
-        if (!route->finished && depth <= sync->depth)
-            check_route(sync, route);
-        next_depth = route->finished ? next_depth : MIN(next_depth, depth);
-        scanning = scanning || (route->request && !route->scanned && route->read_count);
+        next_depth = route->is_named && !route->request ? MIN(next_depth, route->ledger->route->depth) : next_depth;
+        scanning = scanning || (!route->scanned && route->read_count);
     }
-    sync->depth = next_depth;
+    sync->depth = quiet ? next_depth : sync->depth;
     sync->next_check_ms = sync->runtime.now_ms + (scanning ? SLOW_CHECK_EVERY_MS : CHECK_EVERY_MS);
-    return next_depth == SIZE_MAX;
+    return sync->finished = quiet && next_depth == SIZE_MAX;
 }
 
 static bool count_writes(struct watched_route *route)
@@ -136,6 +167,7 @@ static void draw_progress(struct sync *sync)
         written += route->done.counts[OPERATION_INSERT] + route->done.counts[OPERATION_UPDATE] +
                    route->done.counts[OPERATION_DELETE];
         left += MAX(progress_unmapped(&sync->runtime, route->ledger), 0) +
+                MAX(progress_unprepared(&sync->runtime, route->ledger), 0) +
                 MAX(progress_unwritten(&sync->runtime, route->ledger), 0);
     }
     struct buffer line = {0};
@@ -154,7 +186,10 @@ static bool run_to_the_end(struct sync *sync)
     LIST_EACH (source, &runtime->sources) {
         LIST_EACH (ledger, &source->ledgers) {
             struct watched_route *route = LIST_ADD(&runtime->arena, &sync->routes);
-            *route = (struct watched_route){.source = source, .ledger = *ledger};
+            *route =
+                (struct watched_route){.source = source,
+                                       .ledger = *ledger,
+                                       .is_named = !runtime->plan.flow || runtime->plan.flow == (*ledger)->route->flow};
             if (!ledger_read_tally(*ledger, &route->before))
                 return false;
         }
@@ -183,16 +218,18 @@ static bool summarise(struct sync *sync, const struct invocation *invocation)
         bool first_of_source = route == sync->routes.items || route[-1].source != route->source;
         int64_t held = ledger_count_held(route->ledger, QUEUE_DUE, QUEUE_FIRST_RUN) +
                        (first_of_source ? shelf_count(route->source->unread, QUEUE_DUE, QUEUE_FIRST_RUN) : 0);
-        if (!count_writes(route))
+        bool is_complete = sync->finished && !route->abandoned && !route->incomplete;
+        complete = complete && is_complete;
+        if (!count_writes(route) ||
+            (!route->is_named && !route->done.counts[OPERATION_INSERT] && !route->done.counts[OPERATION_UPDATE]))
             continue;
         report_subject(&report, &route->ledger->subject);
         report_integer(&report, "read", route->read_count);
         report_tally(&report, &route->done);
         report_integer(&report, "held", held);
-        report_value(&report, "complete", doc_boolean(route->finished && !route->incomplete));
+        report_value(&report, "complete", doc_boolean(is_complete));
         report_end_row(&report);
-        held_count += held;
-        complete = complete && route->finished && !route->incomplete;
+        held_count += route->is_named ? held : 0;
     }
     report_finish(&report, sync->routes.count ? NULL : "The workspace has no flows.");
     if (held_count > 0)
@@ -203,7 +240,8 @@ static bool summarise(struct sync *sync, const struct invocation *invocation)
 
 static enum status run(const struct invocation *invocation)
 {
-    static const struct service *const services[] = {&collect_service, &transform_service, &share_service, NULL};
+    static const struct service *const services[] = {&collect_service, &transform_service, &preshare_service,
+                                                     &share_service, NULL};
     struct session session;
     if (!session_load(&session, invocation->arguments[0]))
         return session_close(&session, STATUS_USAGE);

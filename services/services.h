@@ -9,6 +9,9 @@ extern const struct service collect_service;
 /* Filters and maps each change for each target. */
 extern const struct service transform_service;
 
+/* Turns references into the target's ids, and keeps records waiting until it can. */
+extern const struct service preshare_service;
+
 /* The only writer: inserts, updates and deletes, and keeps the links. */
 extern const struct service share_service;
 

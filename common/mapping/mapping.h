@@ -45,8 +45,9 @@ struct mapping_target {
     const struct path *path; /* a step with a position or an iterator enters an array */
     const struct node *node;
     const char *rule;     /* how messages name the rule */
-    const char *ref_from; /* `ref: NAME` sets both; NULL without `ref` */
-    const char *ref_to;
+    const struct node *source; /* as written, or NULL */
+    const char *ref_from; /* NULL without `ref` */
+    const char *ref_to;   /* NULL in `ref: NAME`, where the side of the mapping says which end is meant */
     bool ref_optional;
 };
 

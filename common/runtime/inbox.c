@@ -38,6 +38,7 @@ struct inbox {
     struct arena arena;
     struct runtime *runtime;
     const char *service;
+    const char *type;
     const char *name;
     struct topic *topic;
     struct reader *reader;
@@ -69,6 +70,7 @@ struct inbox *inbox_open(struct runtime *runtime, const char *service, const cha
     struct inbox *inbox = memory_zeroed(1, sizeof *inbox);
     inbox->runtime = runtime;
     inbox->service = service;
+    inbox->type = type;
     inbox->name = arena_format(&inbox->arena, "%s:%s", service, type);
     inbox->topic = topic;
     inbox->reader = topic ? reader_open(topic) : NULL;
@@ -250,7 +252,7 @@ static int partition_of(const struct inbox *inbox, const struct shelf *shelf, st
 {
     if (inbox->partition_count == 1)
         return 0;
-    bool shared = strcmp(shelf->service, "share") == 0;
+    bool shared = text_ends_with(text_of(shelf->service), "share");
     return topic_partition(inbox->topic, shared ? share_key(text_of(shelf->subject.source_type), id) : id);
 }
 
@@ -363,6 +365,22 @@ void inbox_finish(struct inbox *inbox, struct letter *letter)
     inbox->unfinished_count--;
     message_release(&letter->message);
     free(letter);
+}
+
+void inbox_shelve_stray(const struct inbox *inbox, const struct letter *letter)
+{
+    struct runtime *runtime = inbox->runtime;
+    struct arena scratch = {0};
+    struct subject subject = {.source_type = arena_string(&scratch, letter->envelope.source_type),
+                              .target_type = inbox->type};
+    if (workspace_datatype(runtime->workspace, subject.source_type, &(struct error){0}) &&
+        letter->envelope.change != CHANGE_REREAD)
+        shelf_hold(shelf_new(&scratch, runtime->redis, inbox->service, subject), &letter->envelope, HELD_WAITING,
+                   QUEUE_NEXT_RUN, "no flow leads this way any more");
+    else
+        activity_note(runtime->redis, LEVEL_WARNING, &(struct subject){0},
+                      "skipped a message in %s from an unknown source", inbox->topic->name);
+    arena_free(&scratch);
 }
 
 bool inbox_is_unread(const struct inbox *inbox, const struct letter *letter, size_t bookmark)

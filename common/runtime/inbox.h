@@ -44,6 +44,9 @@ bool inbox_insists(const struct inbox *inbox);
 /* Frees it. Hold or release the record first. */
 void inbox_finish(struct inbox *inbox, struct letter *letter);
 
+/* Holds a letter for a target that no flow leads to from its source any more, so that it is there if one does again. */
+void inbox_shelve_stray(const struct inbox *inbox, const struct letter *letter);
+
 /* Whether the letter lies past the bookmark with that index, counted in the order of adding. */
 bool inbox_is_unread(const struct inbox *inbox, const struct letter *letter, size_t bookmark);
 
@@ -63,5 +66,5 @@ void inbox_give_up(struct inbox *inbox);
 /* Whether some process has said that much is waiting for the service. */
 bool inbox_is_backed_up(struct runtime *runtime, const char *service, const char *type);
 
-/* The key of an envelope on a share topic, which mixes sources. Valid until the next call. */
+/* The key of an envelope on a share or preshare topic, which mixes sources. Valid until the next call. */
 struct text share_key(struct text source_type, struct text id);

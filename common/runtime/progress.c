@@ -1,7 +1,9 @@
 #include "common/runtime/progress.h"
 
+#include "common/state/needs.h"
 #include "common/state/positions.h"
 #include "common/state/scans.h"
+#include "common/state/store.h"
 
 int64_t progress_unread(struct runtime *runtime, const struct source *source)
 {
@@ -20,15 +22,68 @@ int64_t progress_unwritten(struct runtime *runtime, const struct ledger *ledger)
     return target ? positions_lag(runtime->redis, target->topic->name, SHARE_BOOKMARK) : 0;
 }
 
-bool progress_is_mapped(struct runtime *runtime, const struct ledger *ledger)
+int64_t progress_unprepared(struct runtime *runtime, const struct ledger *ledger)
+{
+    const struct target *target = ledger->route->to ? runtime_target(runtime, ledger->route->target_type) : NULL;
+    return target && target->preshare_topic
+               ? positions_lag(runtime->redis, target->preshare_topic->name, PRESHARE_BOOKMARK)
+               : 0;
+}
+
+bool progress_is_handed_on(struct runtime *runtime, const struct ledger *ledger)
+{
+    if (shelf_count(ledger->unmapped, QUEUE_DUE, QUEUE_DUE) != 0 || progress_unmapped(runtime, ledger) != 0)
+        return false;
+    return !route_needs_preshare(ledger->route) ||
+           (progress_unprepared(runtime, ledger) == 0 && shelf_count(ledger->unprepared, QUEUE_DUE, QUEUE_DUE) == 0);
+}
+
+static bool is_scanned_and_handed_on(struct runtime *runtime, const struct ledger *ledger)
 {
     struct arena scratch = {0};
     struct scans scans;
-    bool scanned = scans_load(runtime->redis, &scratch, ledger->route->source_type, &scans) && !scans.running &&
-                   scans.served >= scans.asked;
+    bool scanned =
+        ledger->route->is_of_names || (scans_load(runtime->redis, &scratch, ledger->route->source_type, &scans) &&
+                                       !scans.running && scans.served >= scans.asked);
     arena_free(&scratch);
-    return scanned && shelf_count(ledger->unmapped, QUEUE_DUE, QUEUE_DUE) == 0 &&
-           progress_unmapped(runtime, ledger) == 0;
+    return scanned && (ledger->route->is_of_names || progress_is_handed_on(runtime, ledger));
+}
+
+/* Whether a record that waits for the route's links may yet be woken without anyone's help. */
+static bool may_yet_link(struct runtime *runtime, const struct ledger *dependency)
+{
+    const struct source *source = runtime_source(runtime, dependency->route->source_type);
+    return needs_count_open(dependency) != 0 || (source && progress_unread(runtime, source) != 0) ||
+           !is_scanned_and_handed_on(runtime, dependency) || !progress_is_written(runtime, dependency);
+}
+
+bool progress_is_mapped(struct runtime *runtime, const struct ledger *ledger)
+{
+    const struct route *route = ledger->route;
+    if (!is_scanned_and_handed_on(runtime, ledger))
+        return false;
+    if (!route->references.count || shelf_count(ledger->unprepared, QUEUE_DUE, QUEUE_BY_HAND) == 0)
+        return true;
+    LIST_EACH (reference, &route->references) {
+        /* A record that is sent without an optional field, or that waits for this very target, must go first. */
+        bool goes_first = reference->optional || strcmp(reference->dependency->target_type, route->target_type) == 0;
+        if (!goes_first && may_yet_link(runtime, runtime_ledger(runtime, reference->dependency)))
+            return false;
+    }
+    return progress_is_handed_on(runtime, ledger);
+}
+
+int64_t progress_stamp(struct runtime *runtime)
+{
+    struct arena scratch = {0};
+    int64_t stamp = store_bell(runtime->redis);
+    LIST_EACH (topic, &runtime->topics) {
+        const struct doc *ends = positions_ends(runtime->redis, &scratch, (*topic)->name);
+        for (size_t i = 1; doc_at(ends, i); i += 2)
+            stamp += redis_integer(ends->items[i]);
+    }
+    arena_free(&scratch);
+    return stamp;
 }
 
 bool progress_is_written(struct runtime *runtime, const struct ledger *ledger)

@@ -7,9 +7,11 @@
 #include "common/state/store.h"
 
 #include <malloc.h>
+#include <sys/param.h>
 
 enum {
     TICK_MS = 100,
+    LISTEN_WITHIN_MS = 5,
     POST_EVERY_MS = 1000,
     RECONNECT_WAIT_MS = 200,
     FIRST_CONTACT_PATIENCE_MS = 5000, /* of `sync`, as is the next */
@@ -27,6 +29,12 @@ void runtime_ring(struct runtime *runtime)
     store_ring(runtime->redis);
     runtime->next_tick_ms = 0;
     runtime_wake_within(runtime, 0);
+}
+
+void runtime_listen(struct runtime *runtime)
+{
+    runtime->next_tick_ms = MIN(runtime->next_tick_ms, runtime->now_ms + LISTEN_WITHIN_MS);
+    runtime_wake_within(runtime, LISTEN_WITHIN_MS);
 }
 
 bool runtime_serves(const struct runtime *runtime, const struct datatype *datatype)

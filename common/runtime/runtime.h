@@ -25,7 +25,7 @@ struct service {
 
 struct run_plan {
     const struct service *const *services; /* ends with NULL */
-    const struct flow *flow;               /* only this one, or NULL */
+    const struct flow *flow;               /* only this one, and for services the flows that it refers to; or NULL */
     const struct datatype *only;           /* only as this source, or for share this target; or NULL */
     const char *listen;                    /* or NULL */
     bool once;                             /* for `sync`: scan only when asked, and give up on what stays down */
@@ -35,7 +35,7 @@ struct run_plan {
 struct source {
     const struct datatype *datatype;
     struct topic *topic;
-    struct topic *rereads;            /* NULL without a webhook */
+    struct topic *rereads;            /* NULL unless a webhook or a reference may ask for one */
     struct shelf *unread;             /* collect's */
     LIST_OF(struct ledger *) ledgers; /* of the routes in the plan */
     bool is_scanned_here;             /* so this process logs what goes wrong with that */
@@ -45,6 +45,7 @@ struct source {
 struct target {
     const struct datatype *datatype;
     struct topic *topic;
+    struct topic *preshare_topic;     /* NULL if no route needs it */
     LIST_OF(struct ledger *) ledgers; /* of all its routes, since its topic mixes them */
     bool planned;
 };
@@ -59,8 +60,9 @@ struct runtime {
     LIST_OF(struct source) sources;
     LIST_OF(struct target) targets;
     LIST_OF(struct topic *) topics;
-    int64_t now_ms; /* steady, as of this turn */
-    int64_t bell;   /* see store_ring() */
+    LIST_OF(struct ledger *) ledgers; /* of all routes */
+    int64_t now_ms;                   /* steady, as of this turn */
+    int64_t bell;                     /* see store_ring() */
     bool stopping;
     bool failed; /* for good; it has been logged */
 
@@ -94,6 +96,9 @@ void runtime_wake_within(struct runtime *runtime, int64_t delay_ms);
 /* Rings the bell, and hears it on the next turn. */
 void runtime_ring(struct runtime *runtime);
 
+/* Listens for the bell soon, because something queued may have rung it. */
+void runtime_listen(struct runtime *runtime);
+
 /* Whether `--only` lets a service work on the type. */
 bool runtime_serves(const struct runtime *runtime, const struct datatype *datatype);
 
@@ -103,6 +108,7 @@ bool runtime_can_send(const struct runtime *runtime);
 struct api *runtime_api(struct runtime *runtime, const struct system *system);
 struct source *runtime_source(const struct runtime *runtime, const char *type);
 struct target *runtime_target(const struct runtime *runtime, const char *type);
+struct ledger *runtime_ledger(const struct runtime *runtime, const struct route *route);
 struct topic *runtime_model_topic(struct runtime *runtime, const struct flow *flow);
 
 /* Lists the sources, targets and topics. For runtime_open(), and for commands that only look at the state. */

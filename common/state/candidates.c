@@ -56,6 +56,8 @@ struct candidates *candidates_new(struct arena *arena, const struct ledger *ledg
     uint64_t hash = 0;
     LIST_EACH (field, fields)
         hash = text_hash(text_of((*field)->spelling), hash);
+    if (ledger->route->to->match_parent)
+        hash = text_hash(text_of(ledger->route->to->match_parent->spelling), ~hash);
     struct candidates *candidates = ARENA_NEW(arena, struct candidates);
     *candidates = (struct candidates){ledger->redis, ledger->links,
                                       arena_format(arena, "%s:%016" PRIx64, ledger->route->target_type, hash)};

@@ -27,10 +27,18 @@ struct ledger *ledger_new(struct arena *arena, struct redis *redis, const struct
         .name = arena_format(arena, "%s:%s", route->source_type, route->target_type),
         .subject = subject,
         .unmapped = shelf_new(arena, redis, "transform", subject),
+        .unprepared = shelf_new(arena, redis, "preshare", subject),
         .unwritten = shelf_new(arena, redis, "share", subject),
         .links = links_new(arena, redis, route->source_type, route->target_type),
     };
     return ledger;
+}
+
+bool ledger_can_refer_to(const struct ledger *ledger, const struct link *link, int64_t now_us)
+{
+    enum { NAME_TRUSTED_US = 300 * 1000 * 1000 };
+    return (link->state == LINK_MADE || link->state == LINK_ADOPTED) &&
+           (!ledger->route->is_of_names || now_us - link->version < NAME_TRUSTED_US);
 }
 
 void ledger_add_tally(const struct ledger *ledger, const struct tally *tally)
@@ -56,7 +64,8 @@ int64_t ledger_count_held(const struct ledger *ledger, enum held_queue first, en
 {
     int64_t unmapped = shelf_count(ledger->unmapped, first, last);
     int64_t unwritten = shelf_count(ledger->unwritten, first, last);
-    return unmapped < 0 || unwritten < 0 ? -1 : unmapped + unwritten;
+    int64_t unprepared = shelf_count(ledger->unprepared, first, last);
+    return unmapped < 0 || unprepared < 0 || unwritten < 0 ? -1 : unmapped + unprepared + unwritten;
 }
 
 int64_t ledger_judge_deletes(const struct ledger *ledger)

@@ -10,12 +10,16 @@ struct ledger {
     struct redis *redis;
     const char *name; /* SOURCE:TARGET */
     struct subject subject;
-    struct shelf *unmapped;  /* transform's */
-    struct shelf *unwritten; /* share's */
+    struct shelf *unmapped;   /* transform's */
+    struct shelf *unprepared; /* preshare's */
+    struct shelf *unwritten;  /* share's */
     struct links *links;
 };
 
 struct ledger *ledger_new(struct arena *arena, struct redis *redis, const struct route *route);
+
+/* Whether a reference may be written with this link's id. A name is trusted for five minutes after it was looked up. */
+bool ledger_can_refer_to(const struct ledger *ledger, const struct link *link, int64_t now_us);
 
 /* Writes that were done, by operation. */
 struct tally {
@@ -25,7 +29,7 @@ struct tally {
 void ledger_add_tally(const struct ledger *ledger, const struct tally *tally);
 bool ledger_read_tally(const struct ledger *ledger, struct tally *tally);
 
-/* How many records are held on both shelves, in the queues from `first` to `last`; -1 if Redis does not answer. */
+/* How many records are held on its shelves, in the queues from `first` to `last`; -1 if Redis does not answer. */
 int64_t ledger_count_held(const struct ledger *ledger, enum held_queue first, enum held_queue last);
 
 /*

@@ -133,13 +133,15 @@ static void put_owner(void *context, struct arena *arena, struct text id, const 
         redis_set_field(links->redis, links->owners_key, datatype_id_text(arena, link->target_id), id);
 }
 
-void links_put(const struct links *links, struct text id, const struct link *link)
+void links_put(struct links *links, struct text id, const struct link *link)
 {
     redis_set_field(links->redis, links->key, id, pack_link(link));
+    if (links->notes_made && link_has_copy(link))
+        pack_text(&links->made, id);
     if (!links->has_owners)
         return;
     struct arena scratch = {0};
-    put_owner((void *)links, &scratch, id, link);
+    put_owner(links, &scratch, id, link);
     arena_free(&scratch);
 }
 

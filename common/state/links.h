@@ -47,6 +47,8 @@ struct links {
     const char *key;
     const char *owners_key; /* from target id to source id; kept only once something has needed it */
     bool has_owners;
+    bool notes_made;    /* for needs_wake_made() */
+    struct buffer made; /* the ids that links_put() has linked since, packed */
 };
 
 struct links *links_new(struct arena *arena, struct redis *redis, const char *source_type, const char *target_type);
@@ -65,7 +67,7 @@ bool links_list(struct arena *arena, struct redis *redis, struct all_links *all)
 /* One for each id. Call it before changing them. */
 struct link *links_get(struct links *links, struct arena *arena, const struct text *ids, size_t count);
 
-void links_put(const struct links *links, struct text id, const struct link *link);
+void links_put(struct links *links, struct text id, const struct link *link);
 
 /* Removes `link`, which is what the id had. */
 void links_remove(const struct links *links, struct text id, const struct link *link);

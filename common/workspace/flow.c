@@ -60,8 +60,7 @@ static void load_side(const struct flow_loading *loading, struct side *side, con
     side->settings = side->mapping
                          ? mapping_settings(loader, side->mapping, loading->flow->given_settings, side->origin.node)
                          : settings_resolve_open(loader, NULL, loading->flow->given_settings, side->origin.node);
-    if (side->mapping && mapping_first_ref(side->mapping))
-        loader_problem(loader, mapping_first_ref(side->mapping), "\"ref\" is not supported in flows yet");
+
     LIST_EACH (rule, &side->fields) {
         struct error error;
         if (!(rule->path = path_parse(&loader->arena, text_of(rule->origin.name), &error)))

@@ -95,6 +95,7 @@ const struct workspace *workspace_load(struct loader *loader)
         flow_load(loader, workspace, flow);
     }
     routes_list(loader, workspace);
+    references_list(loader, workspace);
     return loader->problems.count ? NULL : workspace;
 }
 

@@ -41,7 +41,8 @@ struct side {
     const struct expression *filter;
     struct cron cron;
     const struct zone *zone;
-    struct paths match; /* under `to`: the flow's `match`, in the target's shape */
+    struct paths match;              /* under `to`: the flow's `match`, in the target's shape */
+    const struct path *match_parent; /* of names in a hierarchy: it must agree too, where all roots do */
 };
 
 struct deletes {
@@ -63,6 +64,14 @@ struct flow {
     const struct model *model;
 };
 
+/* A field of a mapped record that must become an id of the target. */
+struct reference {
+    const struct path *path;
+    const struct route *dependency; /* whose links hold those ids */
+    const struct ref *ref;          /* if the field holds a name, and not an id of the source */
+    bool optional;
+};
+
 /* The way from one source to one target. Stored state belongs to these two types, never to a flow's name. */
 struct route {
     const struct flow *flow;
@@ -71,6 +80,8 @@ struct route {
     const char *source_type;
     const char *target_type; /* "model.FLOW" without a `to` */
     size_t depth;            /* how many flows, one after another, lead to its source */
+    LIST_OF(struct reference) references;
+    bool is_of_names; /* not a flow's, but the way by which preshare has share find or make a record by its name */
 };
 
 struct property {
@@ -94,6 +105,7 @@ struct workspace {
 
     struct properties kafka;
     LIST_OF(struct route) routes; /* those of one `from` side are next to each other */
+    LIST_OF(const struct route *) name_routes;
 };
 
 extern const struct section workspace_section;
@@ -113,6 +125,10 @@ const struct route *workspace_route(const struct workspace *workspace, struct te
 /* Whether records are ever deleted at the route's end. */
 bool route_deletes(const struct route *route);
 
-/* For workspace_load(): completes a flow, and then lists the routes of all. */
+bool route_needs_preshare(const struct route *route);
+bool route_is_referred_to(const struct workspace *workspace, const struct route *route);
+
+/* For workspace_load(): completes a flow, and then lists the routes of all, and their references. */
 void flow_load(struct loader *loader, const struct workspace *workspace, struct flow *flow);
 void routes_list(struct loader *loader, struct workspace *workspace);
+void references_list(struct loader *loader, struct workspace *workspace);

@@ -124,7 +124,7 @@ static bool wake_held_records(const struct source *source)
 {
     bool woken = shelf_move_all(source->unread, QUEUE_NEXT_RUN, QUEUE_DUE) >= 0;
     LIST_EACH (ledger, &source->ledgers)
-        woken = woken && shelf_move_all((*ledger)->unmapped, QUEUE_NEXT_RUN, QUEUE_DUE) >= 0 &&
+        woken = woken && shelf_move_all((*ledger)->unprepared, QUEUE_NEXT_RUN, QUEUE_DUE) >= 0 &&
                 shelf_move_all((*ledger)->unwritten, QUEUE_NEXT_RUN, QUEUE_DUE) >= 0;
     return woken;
 }
@@ -258,7 +258,9 @@ static bool must_wait(struct scanner *scanner)
     if (!fetcher_has_room(scanner->fetcher) || inbox_is_backed_up(runtime, "transform", datatype_of(scanner)->type))
         return true;
     LIST_EACH (ledger, &scanner->publisher->source->ledgers)
-        if (!inbox_is_backed_up(runtime, "share", (*ledger)->route->target_type))
+        if (!inbox_is_backed_up(runtime, "share", (*ledger)->route->target_type) &&
+            !(route_needs_preshare((*ledger)->route) &&
+              inbox_is_backed_up(runtime, "preshare", (*ledger)->route->target_type)))
             return false;
     return true;
 }

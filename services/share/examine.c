@@ -12,7 +12,7 @@ enum { EXAMINED_AT_ONCE = 2000 };
 
 void examine_unlink(struct job *job, enum link_state state)
 {
-    const struct links *links = job->lane->ledger->links;
+    struct links *links = job->lane->ledger->links;
     links_remove(links, job_id(job), &job->link);
     if (link_has_copy(&job->link))
         matcher_forget_copy(job);
@@ -156,6 +156,16 @@ static void examine_delete(struct job *job)
     }
 }
 
+/* A name's record may have been renamed or deleted since it was linked, so an old link is looked up anew. */
+static void examine_name(struct job *job)
+{
+    enum { USE_WITHIN_US = 60 * 1000 * 1000 };
+    if (ledger_can_refer_to(job->lane->ledger, &job->link, job->letter->envelope.version + USE_WITHIN_US))
+        job_finish(job);
+    else
+        matcher_ask(job);
+}
+
 /* An intent that this job stored, for an insert that it knows was not sent. */
 static bool is_own_unused_intent(const struct job *job)
 {
@@ -181,7 +191,10 @@ static void examine(struct job *job, const struct link *link)
         [ACTION_NONE] = job_finish,      [ACTION_INSERT] = examine_new,    [ACTION_SETTLE] = examine_unsettled,
         [ACTION_COMPARE] = examine_copy, [ACTION_DELETE] = examine_delete,
     };
-    next_steps[decide_action(&job->link, &job->letter->envelope)](job);
+    if (job->lane->ledger->route->is_of_names && job->link.state != LINK_INTENT)
+        examine_name(job);
+    else
+        next_steps[decide_action(&job->link, &job->letter->envelope)](job);
 }
 
 void examine_fresh(struct lane *lane)

@@ -50,7 +50,7 @@ static void clear(struct guard *guard)
 static enum first_run stored_verdict(const struct guard *guard)
 {
     LIST_EACH (lane, &guard->outlet->lanes) {
-        int64_t count = links_count(lane->ledger->links);
+        int64_t count = lane->ledger->route->is_of_names ? 0 : links_count(lane->ledger->links);
         if (count)
             return count > 0 ? FIRST_RUN_CLEAR : FIRST_RUN_UNANSWERED;
     }

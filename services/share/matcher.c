@@ -45,6 +45,7 @@ struct matcher *matcher_new(struct lane *lane)
     matcher->survey = (struct survey){.api = outlet->api,
                                       .datatype = outlet->datatype,
                                       .fields = fields,
+                                      .parent = lane->to->match_parent,
                                       .candidates = candidates_new(&outlet->runtime->arena, lane->ledger, fields)};
     jobs_init(&matcher->waiting);
     jobs_init(&matcher->read);
@@ -65,7 +66,7 @@ bool matcher_is_working(const struct matcher *matcher)
 
 uint64_t matcher_key_of(const struct job *job)
 {
-    return job->lane->matcher ? fields_match_key(job->record, job->lane->matcher->survey.fields) : 0;
+    return job->lane->matcher ? survey_key(&job->lane->matcher->survey, job->record) : 0;
 }
 
 void matcher_note_copy(struct job *job, const struct doc *target_id)
@@ -202,7 +203,12 @@ static void read_target(struct matcher *matcher)
 static void take_no_match(struct matcher *matcher, struct job *job)
 {
     const struct datatype *datatype = matcher->survey.datatype;
-    if (!job->in_doubt) {
+    if (!job->in_doubt && link_has_copy(&job->link)) { /* a name whose record no longer has it */
+        examine_unlink(job, LINK_NONE);
+        job_restart(job, 0);
+    } else if (!job->in_doubt && job->letter->envelope.change == CHANGE_RECORD_IF_LINKED) {
+        job_fail(job, OUTCOME_REFUSED, "no record has that name, and its ref does not say \"create: true\"");
+    } else if (!job->in_doubt) {
         job_make_ready(job, OPERATION_INSERT);
     } else if (job->found_us && datatype->find->consistent) {
         examine_unlink(job, LINK_NONE);
@@ -252,7 +258,9 @@ static void take_verdict(struct matcher *matcher, struct job *job, const struct 
 {
     struct arena *arena = &job->arena;
     job->has_reserved = job->has_reserved || answer->verdict == MATCH_NONE;
-    switch (answer->verdict) {
+    /* A record that has been renamed answers to its new name, though the old one is still linked to it. */
+    bool renamed = answer->verdict == MATCH_TAKEN && job->lane->ledger->route->is_of_names;
+    switch (renamed ? MATCH_ONE : answer->verdict) {
     case MATCH_NONE:
         take_no_match(matcher, job);
         break;

@@ -2,6 +2,7 @@
 
 #include "common/base/memory.h"
 #include "common/runtime/progress.h"
+#include "common/state/needs.h"
 #include "services/share/dispatch.h"
 #include "services/share/examine.h"
 #include "services/share/guard.h"
@@ -35,7 +36,8 @@ static void open_lane(struct lane *lane, struct outlet *outlet, struct ledger *l
     for (size_t i = 0; i < COUNT_OF(lane->ready); i++)
         jobs_init(&lane->ready[i]);
     lane->matcher = matcher_new(lane);
-    links_register(ledger->links);
+    if (!ledger->route->is_of_names)
+        links_register(ledger->links);
     inbox_add_shelf(outlet->inbox, ledger->unwritten);
 }
 
@@ -64,23 +66,6 @@ static void *start(struct runtime *runtime)
     return share;
 }
 
-/* Kept, so that nothing is lost if the flow comes back. */
-static void hold_stray(struct outlet *outlet, struct letter *letter)
-{
-    struct runtime *runtime = outlet->runtime;
-    arena_reset(&outlet->scratch);
-    struct subject subject = {.source_type = arena_string(&outlet->scratch, letter->envelope.source_type),
-                              .target_type = outlet->datatype->type};
-    if (workspace_datatype(runtime->workspace, subject.source_type, &(struct error){0}) &&
-        letter->envelope.change != CHANGE_REREAD)
-        shelf_hold(shelf_new(&outlet->scratch, runtime->redis, "share", subject), &letter->envelope, HELD_WAITING,
-                   QUEUE_NEXT_RUN, "no flow leads this way any more");
-    else
-        activity_note(runtime->redis, LEVEL_WARNING, &(struct subject){0},
-                      "skipped a message in %s from an unknown source", outlet->target->topic->name);
-    inbox_finish(outlet->inbox, letter);
-}
-
 static void accept_letter(struct outlet *outlet, struct letter *letter)
 {
     LIST_EACH (lane, &outlet->lanes) {
@@ -90,7 +75,8 @@ static void accept_letter(struct outlet *outlet, struct letter *letter)
             return;
         }
     }
-    hold_stray(outlet, letter);
+    inbox_shelve_stray(outlet->inbox, letter);
+    inbox_finish(outlet->inbox, letter);
 }
 
 /* Once full it waits until a quarter is done, so that links are read many at a time. */
@@ -191,8 +177,6 @@ static void advance_jobs(struct outlet *outlet)
 
 static void step_outlet(struct outlet *outlet)
 {
-    LIST_EACH (lane, &outlet->lanes)
-        store_tally(lane);
     if (api_has_given_up(outlet->api)) {
         inbox_give_up(outlet->inbox);
         LIST_EACH (lane, &outlet->lanes)
@@ -200,8 +184,11 @@ static void step_outlet(struct outlet *outlet)
     } else if (!outlet->runtime->stopping) {
         advance_jobs(outlet);
     }
-    LIST_EACH (lane, &outlet->lanes)
+    LIST_EACH (lane, &outlet->lanes) {
         store_tally(lane);
+        if (needs_wake_made(lane->ledger))
+            runtime_listen(outlet->runtime);
+    }
     inbox_step(outlet->inbox);
 }
 

@@ -1,5 +1,6 @@
 #include "services/share/survey.h"
 
+#include "common/connector/refs.h"
 #include "common/connector/reshape.h"
 #include "common/doc/json.h"
 #include "common/flow/fields.h"
@@ -9,6 +10,13 @@
 
 enum { MOST_SHIFTED_SCANS = 3 };
 
+uint64_t survey_key(const struct survey *survey, struct doc *record)
+{
+    uint64_t key = fields_match_key(record, survey->fields);
+    const struct doc *parent = survey->parent ? path_get(survey->parent, record) : NULL;
+    return key && !ref_is_none(parent) ? text_hash(doc_text(parent), key) | 1 : key;
+}
+
 bool survey_enter(struct survey *survey, struct doc *raw, int64_t time_us)
 {
     struct arena *arena = &survey->arena;
@@ -16,7 +24,7 @@ bool survey_enter(struct survey *survey, struct doc *raw, int64_t time_us)
     const struct doc *id = datatype_id(datatype, arena, raw, NULL);
     struct doc *record = id ? reshaping_try(&datatype->read, arena, raw) : NULL;
     if (record) {
-        uint64_t key = datatype_is_deleted(datatype, arena, raw) ? 0 : fields_match_key(record, survey->fields);
+        uint64_t key = datatype_is_deleted(datatype, arena, raw) ? 0 : survey_key(survey, record);
         candidates_put(survey->candidates, id, key, fields_written_hashes(arena, datatype, record), time_us);
     }
     return record;

@@ -1,19 +1,14 @@
-/*
- * Takes a batch from each collect topic, converts it for every route that has not had it, and sends the results on.
- * Only when Kafka has them all does it hold and release records and finish the batch, so a crash only repeats it.
- */
+/* Converts each collected change for every route that has not had it yet. */
 #include "services/services.h"
 
 #include "common/base/memory.h"
 #include "common/doc/json.h"
 #include "common/flow/convert.h"
-#include "common/runtime/inbox.h"
+#include "common/runtime/relay.h"
 #include "common/state/seen.h"
 #include "common/state/store.h"
 
 #include <stdlib.h>
-
-enum { BATCH_MESSAGES = 1000, BATCH_BYTES = 2 << 20 };
 
 /* A route, with what is known of it for the batch. */
 struct branch {
@@ -25,28 +20,12 @@ struct branch {
     bool has_held; /* any record of this batch */
 };
 
-/* A change of a shelf that waits for Kafka. */
-struct shelf_change {
-    const struct shelf *shelf;
-    const struct letter *letter;
-    const char *reason; /* NULL releases the record */
-};
-
 struct transformer {
-    struct runtime *runtime;
+    struct relay relay;
     const struct source *source;
-    struct inbox *inbox;
     LIST_OF(struct branch) branches;
-
-    struct arena batch_arena;
-    LIST_OF(struct letter *) batch;
-    LIST_OF(struct shelf_change) changes;
-    bool sent;
-    struct receipt receipt;
-
     struct arena arena; /* of one record */
-    struct buffer json;
-    struct buffer message;
+    struct buffer output;
 };
 
 struct transform {
@@ -54,45 +33,9 @@ struct transform {
     struct transformer transformers[];
 };
 
-static void open_transformer(struct transformer *transformer, struct runtime *runtime, const struct source *source)
-{
-    *transformer = (struct transformer){.runtime = runtime, .source = source};
-    transformer->inbox = inbox_open(runtime, "transform", source->datatype->type, source->topic);
-    LIST_EACH (ledger, &source->ledgers) {
-        const struct route *route = (*ledger)->route;
-        const struct model *model = route->flow->model;
-        *LIST_ADD(&runtime->arena, &transformer->branches) = (struct branch){
-            .ledger = *ledger,
-            .share_topic = route->to ? runtime_target(runtime, route->target_type)->topic : NULL,
-            .model_topic = model ? runtime_model_topic(runtime, route->flow) : NULL,
-        };
-        inbox_add_bookmark(transformer->inbox, (*ledger)->name);
-        inbox_add_shelf(transformer->inbox, (*ledger)->unmapped);
-        if (model)
-            store_schema(runtime->redis, model_schema_id(model), model_schema_text(model));
-    }
-}
-
-static void *start(struct runtime *runtime)
-{
-    struct transform *transform =
-        memory_zeroed(1, sizeof *transform + runtime->sources.count * sizeof(struct transformer));
-    LIST_EACH (source, &runtime->sources)
-        if (source->ledgers.count && runtime_serves(runtime, source->datatype))
-            open_transformer(&transform->transformers[transform->count++], runtime, source);
-    return transform;
-}
-
 static struct conversion failure(const char *problem)
 {
     return (struct conversion){.kind = CONVERSION_FAILED, .problem = problem};
-}
-
-static void change_shelf(struct transformer *transformer, const struct shelf *shelf, const struct letter *letter,
-                         const char *reason)
-{
-    const char *kept = reason ? arena_string(&transformer->batch_arena, text_of(reason)) : NULL;
-    *LIST_ADD(&transformer->batch_arena, &transformer->changes) = (struct shelf_change){shelf, letter, kept};
 }
 
 static struct conversion publish_model(struct transformer *transformer, const struct branch *branch,
@@ -102,14 +45,14 @@ static struct conversion publish_model(struct transformer *transformer, const st
     struct error error;
     if (!branch->model_topic || (conversion.kind != CONVERTED && conversion.kind != CONVERSION_DELETES))
         return conversion;
-    buffer_clear(&transformer->message);
-    if (conversion.record && !model_encode(flow->model, conversion.record, &transformer->message, &error))
+    buffer_clear(&transformer->output);
+    if (conversion.record && !model_encode(flow->model, conversion.record, &transformer->output, &error))
         return failure(arena_string(&transformer->arena, text_of(error.message)));
-    if (transformer->message.length > ENVELOPE_LARGEST_RECORD)
+    if (transformer->output.length > ENVELOPE_LARGEST_RECORD)
         return failure("the record is too large for the model's topic");
     topic_send(branch->model_topic,
                flow->from.count > 1 ? share_key(envelope->source_type, envelope->id) : envelope->id,
-               conversion.record ? buffer_text(&transformer->message) : (struct text){0}, &transformer->receipt);
+               conversion.record ? buffer_text(&transformer->output) : (struct text){0}, &transformer->relay.receipt);
     return conversion;
 }
 
@@ -118,21 +61,18 @@ static struct conversion send_to_target(struct transformer *transformer, const s
 {
     if (!branch->share_topic || conversion.kind == CONVERSION_SKIPPED || conversion.kind == CONVERSION_FAILED)
         return conversion;
-    buffer_clear(&transformer->json);
+    buffer_clear(&transformer->output);
     if (conversion.record)
-        json_write(&transformer->json, conversion.record);
-    if (transformer->json.length > ENVELOPE_LARGEST_RECORD)
+        json_write(&transformer->output, conversion.record);
+    if (transformer->output.length > ENVELOPE_LARGEST_RECORD)
         return failure(arena_format(&transformer->arena,
                                     "the mapped record is too large: %zu bytes, and the limit is %d",
-                                    transformer->json.length, ENVELOPE_LARGEST_RECORD));
-    envelope.record = buffer_text(&transformer->json);
+                                    transformer->output.length, ENVELOPE_LARGEST_RECORD));
+    envelope.record = buffer_text(&transformer->output);
     envelope.change = !conversion.record        ? CHANGE_DELETED
                       : conversion.filtered_out ? CHANGE_RECORD_IF_LINKED
                                                 : CHANGE_RECORD;
-    buffer_clear(&transformer->message);
-    envelope_encode(&transformer->message, &envelope);
-    topic_send(branch->share_topic, share_key(envelope.source_type, envelope.id), buffer_text(&transformer->message),
-               &transformer->receipt);
+    relay_send(&transformer->relay, branch->share_topic, &envelope);
     return conversion;
 }
 
@@ -152,20 +92,22 @@ static bool is_unsettled(const struct link *link)
 static void settle_shelves(struct transformer *transformer, struct branch *branch, size_t index,
                            struct conversion conversion)
 {
-    const struct letter *letter = transformer->batch.items[index];
+    const struct letter *letter = transformer->relay.batch.items[index];
     struct ledger *ledger = branch->ledger;
     struct text id = letter->envelope.id;
     if (conversion.kind == CONVERSION_FAILED &&
         (!conversion.filtered_out || link_is(transformer, branch, id, link_has_copy))) {
-        change_shelf(transformer, ledger->unmapped, letter, conversion.problem);
+        relay_hold(&transformer->relay, ledger->unmapped, letter, HELD_FAILED, QUEUE_BY_HAND, conversion.problem);
         branch->has_held = true;
         return;
     }
     if (branch->unmapped[index] || branch->has_held)
-        change_shelf(transformer, ledger->unmapped, letter, NULL);
+        relay_release(&transformer->relay, ledger->unmapped, letter);
     bool withdrawn = conversion.kind == CONVERSION_SKIPPED && letter->envelope.change != CHANGE_DELETED;
     if (withdrawn && branch->unwritten[index] && !link_is(transformer, branch, id, is_unsettled))
-        change_shelf(transformer, ledger->unwritten, letter, NULL);
+        relay_release(&transformer->relay, ledger->unwritten, letter);
+    if (withdrawn && route_needs_preshare(ledger->route))
+        relay_release(&transformer->relay, ledger->unprepared, letter);
     if (conversion.problem && conversion.kind != CONVERSION_FAILED) {
         struct subject subject = ledger->subject;
         subject.source_id = id;
@@ -187,7 +129,7 @@ static struct conversion convert_for_flow(struct transformer *transformer, const
 
 static void convert_letter(struct transformer *transformer, size_t index)
 {
-    const struct letter *letter = transformer->batch.items[index];
+    const struct letter *letter = transformer->relay.batch.items[index];
     const struct side *converted_for = NULL;
     struct conversion for_flow = {0};
     struct doc *record = NULL;
@@ -196,7 +138,7 @@ static void convert_letter(struct transformer *transformer, size_t index)
         const struct route *route = branch->ledger->route;
         if (letter->shelf
                 ? letter->shelf != branch->ledger->unmapped
-                : !inbox_is_unread(transformer->inbox, letter, (size_t)(branch - transformer->branches.items)))
+                : !inbox_is_unread(transformer->relay.inbox, letter, (size_t)(branch - transformer->branches.items)))
             continue;
         if (converted_for != route->from)
             for_flow = publish_model(transformer, branch, &letter->envelope,
@@ -220,19 +162,18 @@ static bool is_foreign(const struct transformer *transformer, const struct lette
            envelope->change == CHANGE_REREAD;
 }
 
-static bool convert_batch(struct transformer *transformer)
+static bool convert_batch(void *context)
 {
-    struct arena *arena = &transformer->batch_arena;
-    size_t count = transformer->batch.count;
-    struct text *ids = ARENA_ARRAY(arena, struct text, count);
+    struct transformer *transformer = context;
+    struct arena *arena = &transformer->relay.arena;
+    size_t count = transformer->relay.batch.count;
+    const struct text *ids = transformer->relay.ids;
     bool has_backlog = false;
-    for (size_t i = 0; i < count; i++) {
-        ids[i] = transformer->batch.items[i]->envelope.id;
-        has_backlog = has_backlog || transformer->batch.items[i]->is_backlog;
-    }
-    const struct seen *seen =
-        has_backlog ? seen_get(transformer->runtime->redis, arena, transformer->source->datatype->type, ids, count)
-                    : NULL;
+    LIST_EACH (letter, &transformer->relay.batch)
+        has_backlog = has_backlog || (*letter)->is_backlog;
+    const struct seen *seen = has_backlog ? seen_get(transformer->relay.runtime->redis, arena,
+                                                     transformer->source->datatype->type, ids, count)
+                                          : NULL;
     if (has_backlog && !seen)
         return false;
     LIST_EACH (branch, &transformer->branches) {
@@ -242,66 +183,59 @@ static bool convert_batch(struct transformer *transformer)
             return false;
     }
     for (size_t i = 0; i < count; i++) {
-        const struct letter *letter = transformer->batch.items[i];
+        const struct letter *letter = transformer->relay.batch.items[i];
         if (!is_foreign(transformer, letter) && !(seen && is_superseded(letter, &seen[i])))
             convert_letter(transformer, i);
     }
     return true;
 }
 
-static void finish_batch(struct transformer *transformer)
+static void open_transformer(struct transformer *transformer, struct runtime *runtime, const struct source *source)
 {
-    LIST_EACH (change, &transformer->changes) {
-        if (inbox_has_lost(change->letter))
-            continue;
-        if (change->reason)
-            shelf_hold(change->shelf, &change->letter->envelope, HELD_FAILED, QUEUE_BY_HAND, change->reason);
-        else
-            shelf_release(change->shelf, change->letter->envelope.id);
-    }
-    LIST_EACH (letter, &transformer->batch)
-        inbox_finish(transformer->inbox, *letter);
-    arena_reset(&transformer->batch_arena);
-    transformer->batch.count = transformer->changes.count = 0;
-    transformer->sent = false;
-}
-
-static void take_batch(struct transformer *transformer)
-{
-    size_t bytes = 0;
-    for (struct letter *letter;
-         ((transformer->batch.count < BATCH_MESSAGES && bytes < BATCH_BYTES) || inbox_insists(transformer->inbox)) &&
-         (letter = inbox_take(transformer->inbox));) {
-        *LIST_ADD(&transformer->batch_arena, &transformer->batch) = letter;
-        bytes += letter->envelope.record.length;
+    struct inbox *inbox = inbox_open(runtime, "transform", source->datatype->type, source->topic);
+    *transformer = (struct transformer){
+        .relay = {.runtime = runtime, .inbox = inbox, .process = convert_batch, .context = transformer},
+        .source = source};
+    LIST_EACH (ledger, &source->ledgers) {
+        const struct route *route = (*ledger)->route;
+        const struct model *model = route->flow->model;
+        const struct target *target = route->to ? runtime_target(runtime, route->target_type) : NULL;
+        *LIST_ADD(&runtime->arena, &transformer->branches) = (struct branch){
+            .ledger = *ledger,
+            .share_topic = !target                       ? NULL
+                           : route_needs_preshare(route) ? target->preshare_topic
+                                                         : target->topic,
+            .model_topic = model ? runtime_model_topic(runtime, route->flow) : NULL,
+        };
+        inbox_add_bookmark(inbox, (*ledger)->name);
+        inbox_add_shelf(inbox, (*ledger)->unmapped);
+        if (model)
+            store_schema(runtime->redis, model_schema_id(model), model_schema_text(model));
     }
 }
 
-static void step_transformer(struct transformer *transformer)
+static void *start(struct runtime *runtime)
 {
-    if (transformer->sent && !transformer->receipt.awaited)
-        finish_batch(transformer);
-    if (!transformer->batch.count)
-        take_batch(transformer);
-    if (transformer->batch.count && !transformer->sent && !redis_outage_ms(transformer->runtime->redis))
-        transformer->sent = convert_batch(transformer);
-    if (transformer->sent && !transformer->receipt.awaited)
-        runtime_wake_within(transformer->runtime, 0);
-    inbox_step(transformer->inbox);
+    struct transform *transform =
+        memory_zeroed(1, sizeof *transform + runtime->sources.count * sizeof(struct transformer));
+    LIST_EACH (source, &runtime->sources)
+        if (source->ledgers.count && runtime_serves(runtime, source->datatype))
+            open_transformer(&transform->transformers[transform->count++], runtime, source);
+    return transform;
 }
 
 static void step(void *state)
 {
     struct transform *transform = state;
     for (size_t i = 0; i < transform->count; i++)
-        step_transformer(&transform->transformers[i]);
+        relay_step(&transform->transformers[i].relay);
 }
 
 static bool is_busy(const void *state)
 {
     const struct transform *transform = state;
     for (size_t i = 0; i < transform->count; i++)
-        if (transform->transformers[i].sent && runtime_can_send(transform->transformers[i].runtime))
+        if (relay_is_busy(&transform->transformers[i].relay))
             return true;
     return false;
 }
@@ -311,11 +245,9 @@ static void close_transform(void *state)
     struct transform *transform = state;
     for (struct transformer *transformer = transform->transformers;
          transformer < transform->transformers + transform->count; transformer++) {
-        inbox_close(transformer->inbox);
-        arena_free(&transformer->batch_arena);
+        relay_close(&transformer->relay);
         arena_free(&transformer->arena);
-        buffer_free(&transformer->json);
-        buffer_free(&transformer->message);
+        buffer_free(&transformer->output);
     }
     free(transform);
 }
