@@ -29,7 +29,7 @@ static bool load_script(struct loader *loader, struct mapping *mapping, const ch
 static struct mapping_target target_of(const struct written_rule *rule)
 {
     struct mapping_target target = {
-        .path = rule->path, .node = origin_of(&rule->origin, "target"), .rule = rule->label, .source = node_get(rule->origin.node, "source")};
+        .path = rule->path, .node = origin_of(&rule->origin, "target"), .rule = rule->label, .source = rule->source};
     if (rule->ref) {
         target.ref_from = rule->ref->from;
         target.ref_to = rule->ref->to;

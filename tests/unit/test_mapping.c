@@ -92,7 +92,7 @@ TEST(targets_and_references_are_listed)
                                                         "- { source: c, target: y, ref: contact, optional: true }");
     const struct mapping_targets *targets = mapping_targets(mapping);
     assert_true(targets->complete && targets->count == 2 && targets->items[0].path->steps.items[1].iterates);
-    assert_string_equal(targets->items[1].ref_to, "contact");
+    assert_string_equal(targets->items[1].ref_from, "contact");
     assert_true(targets->items[1].ref_optional);
     assert_int_equal(mapping_first_ref(mapping)->line, 4);
     assert_false(mapping_targets(mapping_of(".yaml", "post: targetdoc.a = 1"))->complete);
