@@ -54,6 +54,8 @@ void api_stop(struct api *api)
     for (struct call *call = TAILQ_FIRST(&api->all); call; call = TAILQ_NEXT(call, in_all))
         if (call->state == CALL_RESTING)
             call_end_later(call, VERDICT_UNSENT, api_why_ended(api));
+        else if (call->abandon)
+            call->abandon(call);
     api_send_queued(api);
 }
 
@@ -69,6 +71,8 @@ void api_close(struct api *api)
     if (api->oauth)
         oauth_close(api->oauth);
     http_client_free(api->client);
+    if (api->anonymous_client)
+        http_client_free(api->anonymous_client);
     budget_free(&api->budget);
     timer_free(api->timer);
     free(api);

@@ -78,6 +78,17 @@ void api_get(struct api *api, const struct datatype *datatype, const struct doc 
 void api_find(struct api *api, const struct datatype *datatype, struct doc *record,
               void (*done)(void *context, const struct found *found), void *context);
 
+struct downloaded {
+    enum outcome outcome;
+    const char *reason;
+    struct spool *content; /* whole, if it is done; it is the caller's to free */
+    struct text type;
+};
+
+/* One attempt at a file of the datatype, from its declared origins only. `url` may be relative to the base URL. */
+void api_download(struct api *api, const struct datatype *datatype, struct text url,
+                  void (*done)(void *context, const struct downloaded *downloaded), void *context);
+
 /*
  * Writing. A write is one attempt: its caller must store an intent before each, so the caller tries again. For the same
  * reason a write does not wait in a queue: the caller takes a turn, stores the intent and sends at once.

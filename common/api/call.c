@@ -6,8 +6,6 @@
 #include "common/connector/request.h"
 #include "common/http/url.h"
 
-enum { MOST_REDIRECTS = 5 };
-
 static void enqueue(struct call *call)
 {
     call->state = CALL_QUEUED;
@@ -127,7 +125,7 @@ static struct judgement judge(struct call *call)
     return reply_judge(call->request, &call->exchange.reply, call->parsing, &call->arena, clock_wall_us());
 }
 
-static bool take_new_token(struct call *call, const struct judgement *judgement)
+bool call_take_new_token(struct call *call, const struct judgement *judgement)
 {
     if (judgement->verdict != VERDICT_LOGGED_OUT || !call->api->oauth)
         return false;
@@ -168,22 +166,29 @@ static void conclude(struct call *call, const struct judgement *judgement, int64
     }
 }
 
+void call_land(struct call *call)
+{
+    call->state = CALL_IDLE;
+    call->api->turns_out--;
+    budget_settle(&call->api->budget, call->ticket, call->sent_ms, clock_steady_ms());
+    take_off_login(call);
+}
+
 static void on_reply(struct http_exchange *exchange)
 {
     struct call *call = (struct call *)exchange;
     struct api *api = call->api;
-    int64_t now_ms = clock_steady_ms();
-    api->turns_out--;
-    budget_settle(&api->budget, call->ticket, call->sent_ms, now_ms);
-    take_off_login(call);
+    int64_t took_ms =
+        exchange->request.upload ? 0 : clock_steady_ms() - call->sent_ms; /* a file is no sign of strain */
+    call_land(call);
     if (take_redirect(call)) {
         enqueue(call);
     } else {
         struct judgement judgement = judge(call);
-        if (take_new_token(call, &judgement))
+        if (call_take_new_token(call, &judgement))
             enqueue(call);
         else
-            conclude(call, &judgement, now_ms - call->sent_ms);
+            conclude(call, &judgement, took_ms);
     }
     api_pump(api);
 }

@@ -12,6 +12,8 @@
 
 #include <sys/queue.h>
 
+enum { MOST_REDIRECTS = 5 };
+
 enum call_state { CALL_IDLE, CALL_QUEUED, CALL_SENT, CALL_RESTING, CALL_ENDING };
 
 /* The first member of whatever makes calls. Its owner fills in the request, and may use the arena. */
@@ -24,6 +26,7 @@ struct call {
     int64_t asked_us;                                                   /* of a read */
     void (*done)(struct call *call, const struct judgement *judgement); /* may start the call again, or free it */
     void (*discard)(struct call *call);                                 /* frees the owner, for api_close() */
+    void (*abandon)(struct call *call);                                 /* optional; for api_stop() */
 
     enum call_state state;
     bool is_write;
@@ -57,7 +60,8 @@ struct api {
     const struct system *system;
     struct redis *redis;
     struct http_client *client;
-    struct oauth *oauth; /* or NULL */
+    struct http_client *anonymous_client; /* for files at other origins, once there are any */
+    struct oauth *oauth;                  /* or NULL */
     struct budget budget;
     struct timer *timer;
     size_t turns_out; /* taken by a writer, or on the wire */
@@ -96,6 +100,12 @@ void call_end_later(struct call *call, enum verdict verdict, const char *reason)
 
 /* For api_send_queued(): the call has a turn. */
 void call_send(struct call *call);
+
+/* For an owner that takes the replies itself: gives back the turn of a call that was sent, and takes off its login. */
+void call_land(struct call *call);
+
+/* Rejects the token that the system refused, and says whether the call is worth repeating with a new one. */
+bool call_take_new_token(struct call *call, const struct judgement *judgement);
 
 /* What a read's verdict means for its caller. */
 enum outcome read_outcome(enum verdict verdict);

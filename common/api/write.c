@@ -4,6 +4,7 @@
  */
 #include "common/api/call.h"
 #include "common/base/memory.h"
+#include "common/connector/file.h"
 #include "common/connector/reshape.h"
 
 #include <stdlib.h>
@@ -64,7 +65,12 @@ static void retire(struct job *job)
 
 static struct doc *field_of(const struct write *write, const struct request *apart)
 {
-    return doc_get(write->sent, text_of(apart->origin.name));
+    return request_takes_file(apart) ? NULL : doc_get(write->sent, text_of(apart->origin.name));
+}
+
+static bool sends_file(const struct write *write, const struct request *request)
+{
+    return request_takes_file(request) && write->file && write->file->content;
 }
 
 /* The request of `apart` that follows the shipment's for this write, or NULL. */
@@ -74,7 +80,8 @@ static const struct request *next_apart(const struct shipment *shipment, const s
         return NULL;
     const struct writing *update = shipment->request->datatype->update;
     LIST_EACH (request, &update->apart)
-        if ((shipment->writing || request > shipment->request) && field_of(write, request))
+        if ((shipment->writing || request > shipment->request) &&
+            (field_of(write, request) || sends_file(write, request)))
             return request;
     return NULL;
 }
@@ -122,7 +129,7 @@ static void ship_apart(struct job *job, const struct request *request)
 {
     struct parcel *parcel = job->shipment.parcels;
     struct doc_member field = {text_of(request->origin.name), field_of(parcel->write, request)};
-    parcel->sent = doc_object_of(&job->call.arena, &field, 1);
+    parcel->sent = doc_object_of(&job->call.arena, &field, field.value != NULL);
     job->shipment.request = request;
     job->shipment.writing = NULL;
     ship(job);
@@ -189,7 +196,7 @@ void api_write(struct api *api, const struct datatype *datatype, enum operation 
         set_parcel(job, i, writes[i]);
     job->call.has_turn = true;
     const struct request *apart = count == 1 ? next_apart(&job->shipment, writes[0]) : NULL;
-    if (apart && !job->shipment.parcels->sent->length) {
+    if (apart && !job->shipment.parcels->sent->length && !sends_file(writes[0], job->shipment.request)) {
         ship_apart(job, apart);
     } else if (operation == OPERATION_UPDATE && !datatype->update->partial) {
         job->call.done = on_fresh_read;

@@ -19,6 +19,7 @@ struct request {
     const char *method;
     const char *graphql_file;
     const struct node *path_node, *query_node, *headers_node, *body_node, *form_node, *variables_node, *refused_node;
+    const struct node *multipart_node;
     const struct path *records;
     struct paths errors;
 
@@ -28,6 +29,7 @@ struct request {
     const struct template *path, *query, *headers, *body; /* the body of a GraphQL request is its variables */
     struct doc *graphql;
     bool as_form;
+    bool as_multipart;
     const struct expression *refused;
     unsigned placeholders; /* all that it uses; see template.h */
 };
@@ -132,6 +134,7 @@ struct datatype {
     struct finding *find;
     struct writing *insert, *update, *delete;
     struct deletion *deleted;
+    struct file_source *file;
     LIST_OF(struct ref) refs; /* see refs.h */
     const char *read_name, *write_name;
 

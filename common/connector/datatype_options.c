@@ -1,4 +1,5 @@
 /* The keys of a datatype and of its requests. */
+#include "common/connector/file.h"
 #include "common/connector/load.h"
 #include "common/connector/refs.h"
 
@@ -10,6 +11,8 @@
     {OPTION("headers", NODE, struct request, headers_node), .help = "Laid over the connector's headers"}, \
     {OPTION("body", NODE, struct request, body_node), .help = "Sent as JSON; a write's default is the record"}, \
     {OPTION("form", NODE, struct request, form_node), .help = "Sent as a form, in place of body"}, \
+    {OPTION("multipart", NODE, struct request, multipart_node), \
+     .help = "Sent as multipart/form-data, in place of body; one field may be {file}"}, \
     {OPTION("graphql", FILE, struct request, graphql_file), .help = "A file with a GraphQL query or mutation"}, \
     {OPTION("variables", NODE, struct request, variables_node), .help = "The variables of graphql"}, \
     {OPTION("records", PATH, struct request, records), .help = "Where the reply holds its records"}, \
@@ -149,6 +152,8 @@ static const struct option datatype_options[] = {
      .help = "Fields with the id of another record, which flows see by its name"},
     {OPTION("deleted", SECTION, struct datatype, deleted), .section = &deletion_section,
      .help = "How the system shows that a record was deleted"},
+    {OPTION("file", SECTION, struct datatype, file), .section = &file_section,
+     .help = "Where a record's file is, for targets that take {file}"},
     {0},
 };
 const struct section datatype_section = {"a datatype", sizeof(struct datatype), datatype_options, NULL};

@@ -119,9 +119,9 @@ static void refuse_unbuilt(struct loader *loader, const struct node *top)
     if (!datatypes)
         return;
     LIST_EACH (datatype, &datatypes->children) {
-        refuse_unbuilt_keys(loader, datatype, "with add via file");
+        refuse_unbuilt_keys(loader, datatype, "with add via");
         LIST_EACH (request, &datatype->children)
-            refuse_unbuilt_keys(loader, request, "for_each multipart if_match");
+            refuse_unbuilt_keys(loader, request, "for_each if_match");
     }
 }
 

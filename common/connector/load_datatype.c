@@ -1,5 +1,7 @@
 #include "common/base/file.h"
+#include "common/connector/file.h"
 #include "common/connector/load.h"
+#include "common/connector/request.h"
 #include "common/connector/reshape.h"
 #include "common/connector/template.h"
 #include "common/functions/unicode.h"
@@ -54,8 +56,10 @@ static const struct node *choose_body(struct loader *loader, struct request *req
     const struct node *body = load_given(origin, "body");
     const struct node *form = load_given(origin, "form");
     const struct node *variables = load_given(origin, "variables");
-    if (!!body + !!form + !!request->graphql_file > 1)
-        loader_problem(loader, origin->node, "a request takes only one of \"body\", \"form\" and \"graphql\"");
+    const struct node *multipart = load_given(origin, "multipart");
+    if (!!body + !!form + !!multipart + !!request->graphql_file > 1)
+        loader_problem(loader, origin->node,
+                       "a request takes only one of \"body\", \"form\", \"multipart\" and \"graphql\"");
     if (variables && !request->graphql_file)
         loader_problem(loader, variables, "\"variables\" needs \"graphql\"");
     request->as_form = form;
@@ -63,8 +67,9 @@ static const struct node *choose_body(struct loader *loader, struct request *req
         read_graphql(loader, request);
         return variables;
     }
-    if (body || form)
-        return body ? body : form;
+    request->as_multipart = multipart;
+    if (body || form || multipart)
+        return multipart ? multipart : body ? body : form;
     return fallback && !request->body_node ? text_node(loader, origin->node, fallback) : NULL;
 }
 
@@ -78,7 +83,8 @@ const char *request_method(const struct request *request, const char *operation)
         return "PATCH";
     if (strcmp(operation, "delete") == 0)
         return "DELETE";
-    return load_given(&request->origin, "body") || load_given(&request->origin, "form") ? "POST" : "GET";
+    const struct origin *origin = &request->origin;
+    return load_given(origin, "body") || load_given(origin, "form") || load_given(origin, "multipart") ? "POST" : "GET";
 }
 
 static const char *choose_method(struct loader *loader, const struct request *request)
@@ -104,10 +110,27 @@ static const struct node *choose_path(struct loader *loader, const struct reques
     return text_node(loader, node, arena_format(&loader->arena, "%s%s", rooted ? "" : "/", path));
 }
 
+static const struct node *without_content_type(struct loader *loader, const struct node *headers)
+{
+    if (!headers)
+        return NULL;
+    struct node *kept = ARENA_NEW(&loader->arena, struct node);
+    *kept = (struct node){.kind = NODE_MAP, .file = headers->file, .line = headers->line};
+    LIST_EACH (header, &headers->children)
+        if (strcasecmp(header->key, "Content-Type") != 0)
+            *LIST_ADD(&loader->arena, &kept->children) = *header;
+    return kept;
+}
+
+/* A file has a type of its own, and that of a multipart body names its boundary. */
 static const struct node *choose_headers(struct loader *loader, const struct system *system, struct request *request)
 {
-    const struct node *headers = node_overlay(loader, map_or_nothing(loader, system->headers_node),
-                                              map_or_nothing(loader, request->headers_node));
+    const struct node *usual = map_or_nothing(loader, system->headers_node);
+    if (template_placeholders(request->body) & USES(FILE))
+        usual = without_content_type(loader, usual);
+    const struct node *headers = node_overlay(loader, usual, map_or_nothing(loader, request->headers_node));
+    if (request->as_multipart)
+        headers = without_content_type(loader, headers);
     if (!headers)
         return NULL;
     LIST_EACH (header, &headers->children) {
@@ -127,7 +150,8 @@ static void prepare_request(struct loader *loader, const struct datatype *dataty
     const struct node *path = choose_path(loader, request);
     request->datatype = datatype;
     request->operation = purpose->operation;
-    request->body = template_compile(loader, &scope, choose_body(loader, request, purpose->body));
+    const struct node *body = choose_body(loader, request, purpose->body);
+    request->body = template_compile(loader, &scope, body);
     request->path = template_compile(loader, &scope, path);
     request->query = template_compile(loader, &scope, map_or_nothing(loader, request->query_node));
     request->headers = template_compile(loader, &scope, choose_headers(loader, datatype->system, request));
@@ -136,6 +160,7 @@ static void prepare_request(struct loader *loader, const struct datatype *dataty
     request->refused = load_expression(loader, request->refused_node);
     request->placeholders = template_placeholders(request->path) | template_placeholders(request->query) |
                             template_placeholders(request->headers) | template_placeholders(request->body);
+    file_check_request(loader, request, body);
     if (datatype->id.count > 1 && strstr(path->text.bytes, "{id}"))
         loader_problem(loader, path, "the id has several parts, so a path must name one, as in {id.%s}",
                        datatype->id.items[0]->spelling);
@@ -208,9 +233,7 @@ static void prepare_finding(struct loader *loader, const struct datatype *dataty
     struct request *request = &finding->request;
     prepare_request(loader, datatype, request, &(struct purpose){"find", USES(FIELD), NULL});
     require(loader, request, USES(FIELD), "a field of the record, as in {record.email}");
-    const struct template *parts[] = {request->path, request->query, request->headers, request->body};
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        template_collect_fields(parts[i], &loader->arena, &finding->record_paths);
+    finding->record_paths = request_fields(request, &loader->arena);
 }
 
 static void prepare_batch(struct loader *loader, struct writing *writing, const struct purpose *single)
@@ -218,7 +241,7 @@ static void prepare_batch(struct loader *loader, struct writing *writing, const 
     const struct datatype *datatype = writing->request.datatype;
     struct batch *batch = writing->batch;
     const struct wrapper *wrapper = batch->wrapper ? batch->wrapper : writing->beside.wrapper;
-    const struct template_scope scope = {datatype->system, datatype, single->allowed};
+    const struct template_scope scope = {datatype->system, datatype, single->allowed & ~USES_FILES};
     batch->each = wrapper ? template_compile(loader, &scope, wrapper->body_node) : NULL;
     batch->result = batch->result ? batch->result : writing->beside.result;
     batch->status = load_expression(loader, batch->status_node ? batch->status_node : writing->beside.status_node);
@@ -243,7 +266,7 @@ static void prepare_writing(struct loader *loader, const struct datatype *dataty
     if (writing->batch)
         prepare_batch(loader, writing, single);
     else if (single->body)
-        require(loader, &writing->request, USES(RECORD) | USES(FIELD), "{record}, or fields of it");
+        require(loader, &writing->request, USES(RECORD) | USES(FIELD) | USES(FILE), "{record}, or fields of it");
     else
         require(loader, &writing->request, USES(ID), "{id}");
 }
@@ -261,7 +284,7 @@ static void prepare_insert(struct loader *loader, const struct datatype *datatyp
     const struct origin *origin = &insert->request.origin;
     const struct batch *batch = insert->batch;
     prepare_writing(loader, datatype, insert,
-                    &(struct purpose){"insert", USES(RECORD) | USES(FIELD) | USES(KEY), "{record}"});
+                    &(struct purpose){"insert", USES(RECORD) | USES(FIELD) | USES(KEY) | USES_FILES, "{record}"});
     load_check_header_name(loader, origin_of(origin, "idempotency_header"), insert->idempotency_header);
     if (batch && !batch->match && !batch->by_position)
         loader_problem(loader, batch->origin.node,
@@ -277,13 +300,15 @@ static void prepare_insert(struct loader *loader, const struct datatype *datatyp
 
 static void prepare_update(struct loader *loader, const struct datatype *datatype, struct writing *update)
 {
-    const struct purpose purpose = {"update", USES(ID) | USES(RECORD) | USES(FIELD), "{record}"};
+    const struct purpose purpose = {"update", USES(ID) | USES(RECORD) | USES(FIELD) | USES_FILES, "{record}"};
     const struct origin *origin = &update->request.origin;
     prepare_writing(loader, datatype, update, &purpose);
     LIST_EACH (request, &update->apart)
         prepare_request(loader, datatype, request, &purpose);
     if (!load_given(origin, "partial"))
-        update->partial = strcmp(update->request.method, "PUT") != 0;
+        update->partial = strcmp(update->request.method, "PUT") != 0 || request_takes_file(&update->request);
+    if (update->batch && writing_takes_file(update))
+        loader_problem(loader, origin->node, "an update with {file} cannot have \"batch\"");
     if (!update->partial && (!datatype->get || update->batch))
         loader_problem(loader, origin->node,
                        "an update that replaces the record is laid over a fresh read, so it %s; say \"partial: true\" "
@@ -328,6 +353,12 @@ static void prepare_identity(struct loader *loader, struct datatype *datatype)
         datatype->identity_levels = MAX(datatype->identity_levels, (*path)->steps.count);
 }
 
+static void prepare_file(struct loader *loader, const struct datatype *datatype, struct file_source *file)
+{
+    prepare_request(loader, datatype, &file->request, &(struct purpose){"file", 0, NULL});
+    file_prepare(loader, datatype, file);
+}
+
 void datatype_prepare(struct loader *loader, const struct system *system, struct datatype *datatype)
 {
     datatype->system = system;
@@ -351,4 +382,6 @@ void datatype_prepare(struct loader *loader, const struct system *system, struct
         prepare_writing(loader, datatype, datatype->delete, &(struct purpose){"delete", USES(ID), NULL});
     if (datatype->deleted)
         prepare_deletion(loader, datatype, datatype->deleted);
+    if (datatype->file)
+        prepare_file(loader, datatype, datatype->file);
 }

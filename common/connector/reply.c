@@ -170,6 +170,23 @@ static const char *explain(const struct request *request, const struct http_repl
                            : reason_with_text(request, arena, status, buffer_text(&reply->body));
 }
 
+static struct judgement judge_parsed(const struct request *request, const struct http_reply *reply, struct doc *body,
+                                     struct arena *arena, int64_t now_us)
+{
+    const struct rate_limit *limit = request->datatype->system->rate_limit;
+    struct judgement judgement = {verdict_of(request, reply, arena, body), .body = body};
+    if (judgement.verdict == VERDICT_THROTTLED || has_no_calls_left(limit, reply))
+        judgement.wait_ms = asked_wait_ms(limit, reply, now_us);
+    return judgement;
+}
+
+struct judgement reply_judge_head(const struct request *request, const struct http_reply *reply, struct arena *arena,
+                                  int64_t now_us)
+{
+    return reply->ending == HTTP_ANSWERED ? judge_parsed(request, reply, NULL, arena, now_us)
+                                          : (struct judgement){.verdict = judge_failure(request, reply, arena).verdict};
+}
+
 struct judgement reply_judge(const struct request *request, const struct http_reply *reply, enum parsing parsing,
                              struct arena *arena, int64_t now_us)
 {
@@ -183,10 +200,7 @@ struct judgement reply_judge(const struct request *request, const struct http_re
         judgement.body = parsing == PARSE_PAGE && reply->status / 100 == 2
                              ? json_parse_page(arena, json, request->records, &error)
                              : json_parse(arena, json, &error);
-    judgement.verdict = verdict_of(request, reply, arena, judgement.body);
-    const struct rate_limit *limit = request->datatype->system->rate_limit;
-    if (judgement.verdict == VERDICT_THROTTLED || has_no_calls_left(limit, reply))
-        judgement.wait_ms = asked_wait_ms(limit, reply, now_us);
+    judgement = judge_parsed(request, reply, judgement.body, arena, now_us);
     bool is_bare_word = json.length && json.length < 32 && isalpha((unsigned char)json.bytes[0]); /* as in "OK" */
     if (judgement.verdict != VERDICT_GOOD) {
         judgement.reason = explain(request, reply, arena, &judgement);

@@ -29,6 +29,10 @@ enum parsing { PARSE_ALL, PARSE_PAGE }; /* the second leaves each record of a pa
 struct judgement reply_judge(const struct request *request, const struct http_reply *reply, enum parsing parsing,
                              struct arena *arena, int64_t now_us);
 
+/* What the status and the headers alone say, for a reply that is not JSON. It has no reason. */
+struct judgement reply_judge_head(const struct request *request, const struct http_reply *reply, struct arena *arena,
+                                  int64_t now_us);
+
 /* Seconds, a date or an epoch time, as Retry-After and reset headers have them. 0 if it is unreadable or past. */
 int64_t reply_wait_ms(struct text value, int64_t now_us);
 

@@ -13,6 +13,15 @@ struct draft request_draft(const struct request *request, struct arena *arena, c
                           .body = body};
 }
 
+struct paths request_fields(const struct request *request, struct arena *arena)
+{
+    struct paths paths = {0};
+    const struct template *parts[] = {request->path, request->query, request->headers, request->body};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        template_collect_fields(parts[i], arena, &paths);
+    return paths;
+}
+
 bool request_add_headers(struct http_request *out, const struct doc *headers, struct error *error)
 {
     for (size_t i = 0; doc_is(headers, DOC_OBJECT) && i < headers->length; i++) {
@@ -33,7 +42,14 @@ static void write_body(const struct draft *draft, struct arena *arena, struct ht
 {
     const struct request *request = draft->request;
     const struct doc *body = draft->body ? draft->body : doc_object(arena, 0);
-    if (request->graphql) {
+    const struct doc *file = draft->filling ? draft->filling->values[PLACEHOLDER_FILE] : NULL;
+    if (request->as_multipart) {
+        multipart_write(out, arena, body, file, draft->file);
+    } else if (body == file) {
+        out->upload = draft->file->content;
+        out->upload_offset = 0;
+        add_usual_header(out, "Content-Type", draft->file->type);
+    } else if (request->graphql) {
         buffer_append(&out->body, TEXT("{\"query\":"));
         json_write(&out->body, request->graphql);
         buffer_append(&out->body, TEXT(",\"variables\":"));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/connector/template.h"
-#include "common/http/message.h"
+#include "common/http/multipart.h"
 
 /* A request with its placeholders filled in, which paging may still add to. Its docs may be shared or NULL. */
 struct draft {
@@ -12,6 +12,7 @@ struct draft {
     struct doc *query;
     struct doc *headers;
     struct doc *body;
+    const struct upload *file; /* what {file} stands for */
 };
 
 /* The body comes filled in, since a write gives its placeholders another meaning there. */
@@ -24,6 +25,9 @@ bool request_write(const struct draft *draft, struct arena *arena, struct http_r
 /* Both at once, for a read. */
 bool request_build(const struct request *request, struct arena *arena, const struct filling *filling,
                    struct http_request *out, struct error *error);
+
+/* The path of each {record.x} in it. */
+struct paths request_fields(const struct request *request, struct arena *arena);
 
 /* Adds the members of an object as headers, leaving out the blank ones. */
 bool request_add_headers(struct http_request *out, const struct doc *headers, struct error *error);

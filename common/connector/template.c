@@ -38,6 +38,8 @@ static const struct {
     {"records", SUFFIX_NEVER, "{records}"},
     {"ids", SUFFIX_NEVER, "{ids}"},
     {"key", SUFFIX_NEVER, "{key}"},
+    {"file", SUFFIX_NEVER, "{file}"},
+    {"file", SUFFIX_REQUIRED, "{file.name}"},
     {"since", SUFFIX_NEVER, "{since}"},
     {"last", SUFFIX_REQUIRED, "{last.FIELD}"},
     {"method", SUFFIX_NEVER, "{method}"},
@@ -118,6 +120,10 @@ static void bind_suffix(const struct compiler *compiler, struct part *part, stru
         bind_setting(compiler, part);
     else if (part->placeholder == PLACEHOLDER_ID)
         bind_id_part(compiler, part);
+    else if (part->placeholder == PLACEHOLDER_FILE_FACT && !text_is(suffix, "name") && !text_is(suffix, "type") &&
+             !text_is(suffix, "size"))
+        loader_problem(compiler->loader, compiler->node, "a file has a name, a type and a size, but no {%s}",
+                       part->spelling);
 }
 
 static void bind_placeholder(const struct compiler *compiler, struct part *part)
@@ -330,6 +336,36 @@ bool template_write_path(const struct template *template, const struct filling *
         url_encode(url, text, is_setting ? "/" : "");
     }
     return true;
+}
+
+static bool has_dot_segment(struct text path)
+{
+    while (path.length)
+        if (text_is(text_cut(&path, '/'), ".."))
+            return true;
+    return false;
+}
+
+struct text template_fill_url(const struct template *template, struct arena *arena, const struct filling *filling)
+{
+    struct buffer url = {0};
+    bool has_literal = false;
+    bool complete = true;
+    LIST_EACH (part, &template->parts) {
+        buffer_append(&url, part->literal);
+        has_literal = has_literal || part->literal.length;
+        struct text value = part->spelling ? doc_text(value_of(part, filling)) : TEXT("");
+        bool is_data = part->placeholder != PLACEHOLDER_SETTINGS && has_literal &&
+                       url_origin(buffer_text(&url)).length < url.length;
+        complete = complete && (!part->spelling || value.length) && !(is_data && has_dot_segment(value));
+        if (is_data)
+            url_encode(&url, value, "/");
+        else
+            buffer_append(&url, value);
+    }
+    struct text filled = arena_copy(arena, complete ? text_trim(buffer_text(&url)) : TEXT(""));
+    buffer_free(&url);
+    return filled;
 }
 
 struct doc *template_constant(struct loader *loader, const struct system *system, const struct node *node)

@@ -14,6 +14,8 @@ enum placeholder {
     PLACEHOLDER_RECORDS,
     PLACEHOLDER_IDS,
     PLACEHOLDER_KEY,
+    PLACEHOLDER_FILE,      /* {file} */
+    PLACEHOLDER_FILE_FACT, /* {file.name} */
     PLACEHOLDER_SINCE,
     PLACEHOLDER_LAST,
     PLACEHOLDER_METHOD, /* from here on, of a webhook's delivery */
@@ -63,6 +65,12 @@ struct doc *template_fill_parameters(const struct template *template, struct are
 /* Appends a URL's path, in which each value stays within its segment. Only a setting may hold slashes. */
 bool template_write_path(const struct template *template, const struct filling *filling, struct buffer *url,
                          struct error *error);
+
+/*
+ * A template of text as a URL, which is empty if a value is blank. A value is itself a URL, or the rest of one, if it
+ * follows only settings or an origin; any other is data, which may hold slashes but no ".." between them.
+ */
+struct text template_fill_url(const struct template *template, struct arena *arena, const struct filling *filling);
 
 /* A value that may use only settings, filled in. NULL if the node is absent. */
 struct doc *template_constant(struct loader *loader, const struct system *system, const struct node *node);

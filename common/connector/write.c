@@ -1,4 +1,5 @@
 #include "common/connector/batch.h"
+#include "common/connector/file.h"
 #include "common/connector/request.h"
 
 struct filling parcel_filling(const struct shipment *shipment, const struct parcel *parcel, struct arena *arena)
@@ -25,6 +26,16 @@ static struct doc *joined_by_commas(struct arena *arena, const struct doc *ids)
     return string;
 }
 
+/* A PUT of a file is not laid over a fresh read, so it takes all fields along. */
+static void fill_for_file(const struct shipment *shipment, struct arena *arena, struct filling *filling)
+{
+    const struct write *write = shipment->parcels->write;
+    if (write->file)
+        file_fill(filling, arena, write->file);
+    if (!shipment->writing || (shipment->writing->partial && strcmp(shipment->request->method, "PUT") == 0))
+        filling->values[PLACEHOLDER_RECORD] = filling->values[PLACEHOLDER_FIELD] = write->record;
+}
+
 bool shipment_pack(struct shipment *shipment, struct arena *arena, struct http_request *out, struct error *error)
 {
     const struct request *request = shipment->request;
@@ -32,11 +43,14 @@ bool shipment_pack(struct shipment *shipment, struct arena *arena, struct http_r
     struct filling filling = parcel_filling(shipment, shipment->parcels, arena);
     if (writing && writing->batch)
         batch_fill(shipment, arena, &filling);
+    if (request_takes_file(request))
+        fill_for_file(shipment, arena, &filling);
     struct doc *body = template_fill(request->body, arena, &filling);
     filling.values[PLACEHOLDER_FIELD] = shipment->parcels->write->record;
     if (request->placeholders & USES(IDS))
         filling.values[PLACEHOLDER_IDS] = joined_by_commas(arena, filling.values[PLACEHOLDER_IDS]);
     struct draft draft = request_draft(request, arena, &filling, body);
+    draft.file = shipment->parcels->write->file;
     if (!request_write(&draft, arena, out, error))
         return false;
     return !writing || !writing->idempotency_header ||

@@ -3,6 +3,7 @@
 
 #include "common/base/table.h"
 #include "common/connector/reply.h"
+#include "common/http/multipart.h"
 
 enum outcome {
     OUTCOME_DONE,
@@ -28,6 +29,7 @@ struct write {
     struct doc *sent;     /* what is to be sent: an update's changed fields; an insert's may be DOC_RAW */
     const char *key;      /* {key}; set for an insert whose datatype asks for one */
     void (*done)(struct write *write, const struct write_result *result);
+    const struct upload *file; /* {file}, or NULL */
 };
 
 /* One write within a call. */

@@ -1,10 +1,7 @@
-/* The one file that knows libcurl. */
-#include "common/http/client.h"
-
 #include "common/base/memory.h"
+#include "common/http/transfer.h"
 #include "common/loop/loop.h"
 
-#include <curl/curl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -15,26 +12,7 @@
  * so connections are dropped before then.
  */
 enum { LONGEST_IDLE_S = 3 };
-enum {
-    LONGEST_CONNECT_MS = 10000,
-    MOST_KEPT_CONNECTIONS = 1024,
-    RECEIVE_BYTES = 32 << 10,
-    LARGEST_HEADERS = 256 << 10
-};
-
-/* An easy handle, with the options that never change already set. */
-struct transfer {
-    struct http_client *client;
-    CURL *easy;
-    struct http_exchange *exchange;
-    const char *method; /* as last set */
-    struct curl_slist *lines;
-    size_t line_capacity;
-    int sendings;
-    struct transfer *next_idle;
-    struct transfer *next;
-    char failure[CURL_ERROR_SIZE];
-};
+enum { LONGEST_CONNECT_MS = 10000, MOST_KEPT_CONNECTIONS = 1024, LARGEST_HEADERS = 256 << 10 };
 
 /*
  * curl withdraws a connection's socket after each transfer, and offers it again for the next. Its watch stays in
@@ -81,6 +59,8 @@ static void release(struct transfer *transfer)
 {
     struct http_client *client = transfer->client;
     curl_multi_remove_handle(client->multi, transfer->easy);
+    if (transfer->stream.timer)
+        stream_end(transfer);
     client->under_way--;
     transfer->exchange->transfer = NULL;
     transfer->exchange = NULL;
@@ -103,7 +83,20 @@ static void note_failure(const struct transfer *transfer, CURLcode code, struct 
         reply->ending = !transfer->sendings                ? HTTP_NOT_SENT
                         : code == CURLE_OPERATION_TIMEDOUT ? HTTP_TIMED_OUT
                                                            : HTTP_BROKEN;
-    (void)snprintf(reply->failure, sizeof reply->failure, "%s", cause);
+    if (!transfer->stream.disk_failed)
+        (void)snprintf(reply->failure, sizeof reply->failure, "%s", cause);
+}
+
+void transfer_finish(struct transfer *transfer, CURLcode code)
+{
+    struct http_exchange *exchange = transfer->exchange;
+    long status = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    exchange->reply.status = (int)status;
+    if (code != CURLE_OK)
+        note_failure(transfer, code, &exchange->reply);
+    release(transfer);
+    exchange->done(exchange);
 }
 
 static void deliver_replies(struct http_client *client)
@@ -112,15 +105,8 @@ static void deliver_replies(struct http_client *client)
     client->delivering = true;
     for (const CURLMsg *message; (message = curl_multi_info_read(client->multi, &left));) {
         struct transfer *transfer = NULL;
-        long status = 0;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        curl_easy_getinfo(message->easy_handle, CURLINFO_RESPONSE_CODE, &status);
-        struct http_exchange *exchange = transfer->exchange;
-        exchange->reply.status = (int)status;
-        if (message->data.result != CURLE_OK)
-            note_failure(transfer, message->data.result, &exchange->reply);
-        release(transfer);
-        exchange->done(exchange);
+        transfer_finish(transfer, message->data.result);
     }
     client->delivering = false;
 }
@@ -235,6 +221,8 @@ static size_t receive_body(char *bytes, size_t one, size_t length, void *context
     (void)one;
     struct transfer *transfer = context;
     struct http_reply *reply = &transfer->exchange->reply;
+    if (transfer->stream.timer && stream_is_download(transfer))
+        return stream_receive(transfer, (struct text){bytes, length}) ? length : 0;
     if (!has_room(reply, reply->body.length + length, transfer->client->settings.largest_reply_bytes))
         return 0;
     buffer_append(&reply->body, (struct text){bytes, length});
@@ -345,6 +333,8 @@ void http_send(struct http_client *client, struct http_exchange *exchange)
     buffer_clear(&exchange->reply.headers);
     buffer_clear(&exchange->reply.body);
     set_request(transfer, &exchange->request);
+    if (exchange->request.upload || exchange->request.download)
+        stream_start(transfer, client->settings.timeout_ms);
     curl_multi_add_handle(client->multi, transfer->easy);
     client->under_way++;
     int running = 0;

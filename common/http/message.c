@@ -9,6 +9,7 @@ void http_request_start(struct http_request *request, const char *method)
 {
     request->method = method;
     request->repeatable = false;
+    request->upload = request->download = NULL;
     buffer_clear(&request->url);
     buffer_clear(&request->headers);
     buffer_clear(&request->body);

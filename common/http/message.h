@@ -3,6 +3,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/error.h"
+#include "common/base/spool.h"
 #include "common/doc/doc.h"
 
 #define HTTP_JSON "application/json"
@@ -15,6 +16,12 @@ struct http_request {
     struct buffer headers;
     struct buffer body;
     bool repeatable; /* it may be sent again when a kept connection turns out to be closed */
+
+    /* With either of these, the timeout is for silence and not for the whole. Neither is the request's own. */
+    const struct spool *upload; /* goes into the body, at `upload_offset` */
+    size_t upload_offset;
+    struct spool *download; /* takes the body of a reply with status 200 */
+    size_t largest_download_bytes;
 };
 
 enum http_ending {

@@ -71,7 +71,7 @@ void url_append_query(struct buffer *url, struct arena *arena, const struct doc 
         append_pairs(&(struct pairs){url, arena, strchr(buffer_string(url), '?') ? "&" : "?", false}, TEXT(""), object);
 }
 
-struct text url_decode(struct arena *arena, struct text encoded)
+static struct text decode(struct arena *arena, struct text encoded, char plus)
 {
     char *bytes = arena_allocate(arena, encoded.length);
     size_t length = 0;
@@ -81,10 +81,20 @@ struct text url_decode(struct arena *arena, struct text encoded)
             bytes[length++] = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
             i += 2;
         } else {
-            bytes[length++] = *at == '+' ? ' ' : *at;
+            bytes[length++] = *at == '+' ? plus : *at;
         }
     }
     return (struct text){bytes, length};
+}
+
+struct text url_decode(struct arena *arena, struct text encoded)
+{
+    return decode(arena, encoded, ' ');
+}
+
+struct text url_decode_segment(struct arena *arena, struct text encoded)
+{
+    return decode(arena, encoded, '+');
 }
 
 struct doc *url_parse_form(struct arena *arena, struct text form)

@@ -10,6 +10,9 @@ void url_encode(struct buffer *out, struct text data, const char *kept);
 /* The reverse, where "+" is a space. */
 struct text url_decode(struct arena *arena, struct text encoded);
 
+/* The same for a segment of a path, where "+" is itself. */
+struct text url_decode_segment(struct arena *arena, struct text encoded);
+
 /* Appends what is a URL already, escaping only the bytes that cannot be sent. */
 void url_append(struct buffer *out, struct text url);
 

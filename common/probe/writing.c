@@ -141,7 +141,7 @@ static void check_update(struct probe *probe, const struct doc *id, struct doc *
         return;
     }
     struct write_result result =
-        write_once(probe, OPERATION_UPDATE, (struct write){id, doc_overlay(arena, record, change), change, NULL, NULL});
+        write_once(probe, OPERATION_UPDATE, (struct write){id, doc_overlay(arena, record, change), .sent = change});
     struct doc *updated = result.outcome == OUTCOME_DONE ? read_back(probe, id, &result) : NULL;
     size_t lost = 0;
     for (size_t i = 0; updated && stored && i < record->length; i++)
@@ -195,7 +195,7 @@ void probe_writing(struct probe *probe, struct doc *given, struct doc *example)
     const char *key =
         arena_format(arena, "%.8s-%.4s-4%.3s-8%.3s-%.12s", random, random + 8, random + 13, random + 17, random + 20);
     struct doc *record = given ? given : sample_record(probe, example, arena_format(arena, "%.8s", random));
-    struct write_result result = write_once(probe, OPERATION_INSERT, (struct write){NULL, record, record, key, NULL});
+    struct write_result result = write_once(probe, OPERATION_INSERT, (struct write){NULL, record, record, .key = key});
     if (result.outcome != OUTCOME_DONE || result.existed) {
         probe_report(probe, "insert", FINDING_FAILED, "%s%s",
                      result.existed ? "such a record is there already, and is left alone" : result.reason,

@@ -74,6 +74,9 @@ static struct text pack_link(const struct link *link)
     pack_integer(&value, STORE_FORMAT);
     pack_integer(&value, link->state);
     pack_integer(&value, link->version);
+    pack_integer(&value, link->file.edition);
+    if (link->file.edition)
+        pack_hash(&value, link->file.content_hash);
     if (link->state == LINK_INTENT) {
         pack_hash(&value, link->intent.key[0]);
         pack_hash(&value, link->intent.key[1]);
@@ -96,6 +99,8 @@ static struct link unpack_link(struct arena *arena, struct text value)
     bool known = unpack_integer(&unpacker) == STORE_FORMAT;
     link.state = (enum link_state)unpack_choice(&unpacker, LINK_GONE);
     link.version = unpack_integer(&unpacker);
+    link.file.edition = unpack_integer(&unpacker);
+    link.file.content_hash = link.file.edition ? unpack_hash(&unpacker) : 0;
     if (link.state == LINK_INTENT) {
         link.intent.key[0] = unpack_hash(&unpacker);
         link.intent.key[1] = unpack_hash(&unpacker);

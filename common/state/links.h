@@ -26,12 +26,19 @@ struct intent {
     uint64_t match_key;   /* by which it can be looked up */
 };
 
+/* The file that the copy has, or that an intent's insert sent; zeros if none is known. */
+struct file_mark {
+    int64_t edition;
+    uint64_t content_hash;
+};
+
 struct link {
     enum link_state state;
     int64_t version;
     struct doc *target_id;
     struct text sent; /* a hash of each field that the target is known to hold; see fields.h */
     struct intent intent;
+    struct file_mark file;
     struct text stored; /* as it was read, for links_claim() */
 };
 

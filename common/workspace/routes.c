@@ -1,6 +1,8 @@
 /* The routes of a workspace, and the order in which its flows chain. */
 #include "common/workspace/workspace.h"
 
+#include "common/connector/file.h"
+
 const struct route *workspace_route(const struct workspace *workspace, struct text source_type, struct text target_type)
 {
     LIST_EACH (route, &workspace->routes)
@@ -20,6 +22,9 @@ static void add_route(struct loader *loader, struct workspace *workspace, const 
     struct route route = {.flow = flow, .from = from, .to = to, .source_type = from->origin.name};
     route.target_type = to ? to->origin.name : arena_format(&loader->arena, "model.%s", flow->origin.name);
     const struct route *twin = workspace_route(workspace, text_of(route.source_type), text_of(route.target_type));
+    if (to && to->datatype && from->datatype && datatype_takes_file(to->datatype) && !from->datatype->file)
+        loader_problem(loader, to->origin.node, "%s is written with {file}, but %s declares no \"file\"",
+                       route.target_type, route.source_type);
     if (twin)
         loader_problem(loader, to ? to->origin.node : from->origin.node,
                        "the flow \"%s\" already leads from %s to %s, and a record has one link between two types; make "

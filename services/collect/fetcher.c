@@ -99,7 +99,7 @@ static bool take_record(struct fetch *fetch, struct doc *record, struct error *e
     *reading = identified;
     reading->id = arena_copy(&fetch->arena, reading->id);
     reading->json = json_text(&fetch->arena, record);
-    reading->hash = doc_hash(record, 0);
+    reading->hash = doc_hash(record, (uint64_t)reading->file.edition);
     reading->deleted = datatype_is_deleted(datatype, &fetch->arena, record);
     return true;
 }

@@ -1,6 +1,7 @@
 /* Whether a read of a record is news. */
 #pragma once
 
+#include "common/bus/envelope.h"
 #include "common/state/seen.h"
 
 enum read_by {
@@ -14,6 +15,7 @@ struct reading {
     enum read_by by;
     struct text json; /* padded for parsing; empty if `get` says that it is gone */
     struct text id;
+    struct file_reference file;
     bool numeric_id;
     bool deleted;
     bool prompted; /* by a webhook */

@@ -1,5 +1,6 @@
 #include "services/collect/publisher.h"
 
+#include "common/connector/file.h"
 #include "common/doc/json.h"
 
 #include <inttypes.h>
@@ -21,6 +22,7 @@ bool reading_identify(struct reading *reading, const struct datatype *datatype, 
     if (!id)
         return false;
     reading->id = datatype_id_text(arena, id);
+    reading->file = file_of_record(datatype, arena, record);
     reading->numeric_id = id->kind == DOC_NUMBER;
     reading->updated_ms = datatype_updated_us(datatype, record) / 1000;
     return reading->id.length <= ENVELOPE_LONGEST_ID ||
@@ -35,9 +37,14 @@ static const char *identify_listed(struct publisher *publisher, struct reading *
     arena_reset(&publisher->scratch);
     reading->hash = text_hash(reading->json, 0);
     reading->deleted = reading->by == READ_BY_DELETED_LIST;
-    struct doc *top = json_parse_levels(&publisher->scratch, reading->json, datatype->identity_levels, &error);
-    if (top && reading_identify(reading, datatype, &publisher->scratch, top, &error))
+    struct doc *top = datatype->file
+                          ? json_parse(&publisher->scratch, reading->json, &error)
+                          : json_parse_levels(&publisher->scratch, reading->json, datatype->identity_levels, &error);
+    if (top &&
+        reading_identify(reading, datatype, datatype->file ? &publisher->arena : &publisher->scratch, top, &error)) {
+        reading->hash ^= (uint64_t)reading->file.edition; /* so that declaring `file` later is news */
         return NULL;
+    }
     reading->id = text_of(arena_format(&publisher->scratch, "unknown-%016" PRIx64, reading->hash));
     return arena_format(&publisher->arena, "a listed record cannot be used: %s; it starts %.*s", error.message,
                         TEXT_ARGUMENTS(text_shorten(reading->json, QUOTED_BYTES)));
@@ -53,7 +60,7 @@ static bool is_same_as_fetched(struct publisher *publisher, struct reading *read
     struct doc *record = json_parse(&publisher->scratch, reading->json, &(struct error){0});
     reading->deleted = record && datatype_is_deleted(datatype, &publisher->scratch, record);
     return record && seen->fetched && seen->version >= publisher->traits.distrust_before_us &&
-           doc_hash(record, 0) == seen->hash;
+           doc_hash(record, (uint64_t)reading->file.edition) == seen->hash;
 }
 
 static struct envelope envelope_of(const struct publisher *publisher, const struct reading *reading)
@@ -65,6 +72,7 @@ static struct envelope envelope_of(const struct publisher *publisher, const stru
         .run = reading->run,
         .change = reading->deleted ? CHANGE_DELETED : CHANGE_RECORD,
         .record = reading->deleted ? TEXT("") : reading->json,
+        .file = reading->file,
     };
 }
 

@@ -3,6 +3,7 @@
 #include "common/connector/reshape.h"
 #include "common/runtime/progress.h"
 #include "services/share/decision.h"
+#include "services/share/files.h"
 #include "services/share/matcher.h"
 
 #include <inttypes.h>
@@ -54,7 +55,7 @@ static void prepare_insert(struct job *job)
     uint64_t hash = text_hash(json, 0);
     if (!job->intent.key[0])
         draw_key(job->intent.key);
-    job->intent.record_hash = job->in_doubt && job->intent.record_hash != hash ? 0 : hash;
+    job->intent.record_hash = job->in_doubt && (job->intent.record_hash != hash || files_have_changed(job)) ? 0 : hash;
     job->intent.match_key = job->in_doubt ? job->intent.match_key : matcher_key_of(job);
     job->write.key = datatype_insert_needs_key(datatype) ? as_uuid(&job->arena, job->intent.key) : NULL;
     job->write.sent = job->written == job->record ? doc_new(&job->arena, DOC_RAW, json) : job->written;
@@ -72,6 +73,7 @@ static void store_uncertainty(struct job *job)
         link.sent = TEXT("");
     } else {
         link.sent = fields_common(&job->arena, fields_hashes(&job->arena, job->written), link.sent);
+        link.file = files_have_changed(job) ? FILE_MARK_UNKNOWN : link.file;
     }
     links_put(job->lane->ledger->links, job_id(job), &link);
 }
@@ -93,6 +95,7 @@ static struct sending take_jobs(struct lane *lane, struct jobs *ready, size_t mo
         job->write = (struct write){.id = job->link.target_id,
                                     .record = reshaped_fields(&job->arena, job->record, job->written),
                                     .sent = job->changes,
+                                    .file = files_upload(job),
                                     .done = dispatch_take_result};
         if (job->operation == OPERATION_INSERT)
             prepare_insert(job);
@@ -116,7 +119,8 @@ static void store_intents(struct lane *lane, struct sending *sending)
             continue;
         }
         ids[count] = job_id(job);
-        intents[count++] = (struct link){.state = LINK_INTENT, .intent = job->intent, .stored = job->link.stored};
+        intents[count++] = (struct link){
+            .state = LINK_INTENT, .intent = job->intent, .file = files_intended(job), .stored = job->link.stored};
     }
     const bool *won = count ? links_claim(lane->ledger->links, scratch, ids, intents, count) : NULL;
     bool stored = count ? won != NULL : redis_flush(lane->ledger->redis);

@@ -3,6 +3,7 @@
 #include "common/connector/reshape.h"
 #include "common/flow/fields.h"
 #include "services/share/decision.h"
+#include "services/share/files.h"
 #include "services/share/guard.h"
 #include "services/share/matcher.h"
 
@@ -28,7 +29,8 @@ void examine_in_step(struct job *job, const struct doc *target_id)
     struct link link = {.state = LINK_MADE,
                         .version = job->letter->envelope.version,
                         .target_id = (struct doc *)target_id,
-                        .sent = fields_hashes(&job->arena, job->written)};
+                        .sent = fields_hashes(&job->arena, job->written),
+                        .file = job->file};
     links_put(job->lane->ledger->links, job_id(job), &link);
     job->in_doubt = false;
     job_finish(job);
@@ -57,6 +59,11 @@ static void write_changes(struct job *job)
 {
     const struct datatype *datatype = job->lane->outlet->datatype;
     bool upserts = datatype->insert && datatype->insert->upsert;
+    if (files_are_behind(job) && !files_fetch(job, write_changes))
+        return;
+    job->changes = files_sent_changes(job);
+    if (files_have_changed(job) && files_write_changed(job))
+        return;
     if (!job->changes || (!datatype->update && !upserts && job->link.state == LINK_ADOPTED))
         examine_in_step(job, job->link.target_id);
     else if (datatype->update || upserts)
@@ -106,6 +113,7 @@ void examine_adopted(struct job *job, const struct doc *target_id, struct text s
 {
     job->link = (struct link){
         .state = LINK_ADOPTED, .target_id = doc_copy(&job->arena, target_id), .sent = arena_copy(&job->arena, sent)};
+    job->file = job->link.file;
     job->in_doubt = false;
     links_put(job->lane->ledger->links, job_id(job), &job->link);
     examine_copy(job);
@@ -176,6 +184,7 @@ static bool is_own_unused_intent(const struct job *job)
 static void examine(struct job *job, const struct link *link)
 {
     job->link = *link;
+    job->file = link->file;
     if (link->stored.length) {
         job->link.stored = arena_copy(&job->arena, link->stored);
         job->link.sent = arena_copy(&job->arena, link->sent);
@@ -184,6 +193,7 @@ static void examine(struct job *job, const struct link *link)
     if (is_own_unused_intent(job)) {
         examine_unlink(job, LINK_NONE);
         job->link = (struct link){0};
+        job->file = job->link.file;
     }
     job->in_doubt = false;
     job->has_reserved = job->has_reserved || (job->was_held && job->lane->matcher);

@@ -5,6 +5,7 @@
 #include "common/connector/reshape.h"
 #include "common/doc/json.h"
 #include "services/share/decision.h"
+#include "services/share/files.h"
 #include "services/share/matcher.h"
 
 #include <stdlib.h>
@@ -130,15 +131,23 @@ struct doc *job_record(struct job *job)
     return NULL;
 }
 
+static void queue_write(struct job *job)
+{
+    if (files_are_needed(job) && !files_fetch(job, queue_write))
+        return;
+    job->since_ms = job->lane->outlet->runtime->now_ms;
+    job_move(job, &job->lane->ready[job->operation]);
+}
+
 void job_make_ready(struct job *job, enum operation operation)
 {
     job->operation = operation;
-    job->since_ms = job->lane->outlet->runtime->now_ms;
-    job_move(job, &job->lane->ready[operation]);
+    queue_write(job);
 }
 
 static void free_job(struct job *job)
 {
+    files_release(job);
     arena_free(&job->arena);
     free(job->doubt);
     free(job);
@@ -186,7 +195,7 @@ void job_hold(struct job *job, enum held_state state, enum held_queue queue, con
     end(job);
 }
 
-static void hold_unwritten(struct job *job, enum held_queue queue, const char *reason)
+void job_hold_unwritten(struct job *job, enum held_queue queue, const char *reason)
 {
     if (job->in_doubt)
         job_hold(job, HELD_PENDING, queue,
@@ -201,18 +210,18 @@ void job_retry(struct job *job, const char *reason)
     if (++job->attempts < system->retry->attempts || job->newer)
         job_restart(job, system_retry_wait_ms(system, job->attempts));
     else
-        hold_unwritten(job, QUEUE_NEXT_RUN, reason);
+        job_hold_unwritten(job, QUEUE_NEXT_RUN, reason);
 }
 
 void job_fail(struct job *job, enum outcome outcome, const char *reason)
 {
     const struct api *api = job->lane->outlet->api;
     if (outcome == OUTCOME_REFUSED || outcome == OUTCOME_GONE) {
-        hold_unwritten(job, QUEUE_BY_HAND, reason);
+        job_hold_unwritten(job, QUEUE_BY_HAND, reason);
     } else if (outcome != OUTCOME_DEFERRED) {
         job_retry(job, reason);
     } else if (api_has_given_up(api)) {
-        hold_unwritten(job, QUEUE_NEXT_RUN, api_trouble(api));
+        job_hold_unwritten(job, QUEUE_NEXT_RUN, api_trouble(api));
     } else {
         job->was_deferred = true;
         job_restart(job, 0);
@@ -247,7 +256,7 @@ void lane_hold_deferred(struct lane *lane, const char *reason)
             *LIST_ADD(&scratch, &tried) = job;
     }
     LIST_EACH (job, &tried)
-        hold_unwritten(*job, QUEUE_NEXT_RUN, reason);
+        job_hold_unwritten(*job, QUEUE_NEXT_RUN, reason);
     arena_free(&scratch);
 }
 

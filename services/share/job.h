@@ -4,7 +4,7 @@
  * Each record with something to be written is one job, so it has one write at a time. A job that waits in a queue takes
  * a newer change in place of its own; one with a call under way keeps the newest for afterwards. A job goes
  *
- *     fresh -> examine.c -> [matcher.c | guard.c] -> ready -> dispatch.c -> done, held, or resting and then fresh
+ *     fresh -> examine.c -> [matcher.c | guard.c] -> [files.c] -> ready -> dispatch.c -> done, held, or resting
  *
  * and each time that it is fresh its link is read again, so no step trusts what an earlier attempt knew.
  */
@@ -34,13 +34,16 @@ struct job {
     bool was_deferred;
     bool has_reserved; /* a match key, perhaps */
     int attempts;
-    int64_t since_ms; /* when it became ready; while it rests, until when */
+    struct fetched_file *fetched; /* or NULL */
+    int64_t since_ms;             /* when it became ready; while it rests, until when */
 
     /* These last for one attempt. */
     struct arena arena;
     struct link link;
     struct doc *record, *written; /* see job_record() */
     struct doc *changes;          /* of `written` */
+    struct file_mark file;        /* the link's, until the record's own is fetched */
+    void (*after_download)(struct job *job);
     enum operation operation;
     uint64_t match_key;
     int64_t needed_us; /* the target must have been read since then */
@@ -58,7 +61,8 @@ struct lane {
     struct ledger *ledger;
     const struct side *to;
     struct table jobs; /* by id */
-    struct jobs fresh, resting, guarded;
+    struct jobs fresh, resting, guarded, unfetched;
+    size_t file_count; /* jobs that have `fetched` */
     struct jobs ready[OPERATION_DELETE + 1];
     int64_t next_rested_ms;
     int64_t next_quiet_check_ms;
@@ -121,6 +125,9 @@ void job_make_ready(struct job *job, enum operation operation);
 
 void job_finish(struct job *job);
 void job_hold(struct job *job, enum held_state state, enum held_queue queue, const char *reason);
+
+/* Holds it as failed, or as pending while an insert is in doubt. */
+void job_hold_unwritten(struct job *job, enum held_queue queue, const char *reason);
 
 /* Makes it fresh, after a wait. */
 void job_restart(struct job *job, int64_t wait_ms);

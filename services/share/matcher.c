@@ -5,6 +5,7 @@
 #include "common/flow/fields.h"
 #include "common/workspace/landing.h"
 #include "services/share/examine.h"
+#include "services/share/files.h"
 #include "services/share/survey.h"
 
 #include <stdlib.h>
@@ -231,13 +232,15 @@ static void take_match(struct job *job, const struct match_answer *answer)
     }
     job->lane->unstored.counts[OPERATION_INSERT]++;
     bool unchanged = job->record && text_hash(job->letter->envelope.record, 0) == job->intent.record_hash;
-    if (unchanged && !job->lane->outlet->datatype->update) {
+    if (unchanged && !job->lane->outlet->datatype->update && !files_are_behind(job)) {
         examine_in_step(job, answer->target_id);
         return;
     }
     links_put(job->lane->ledger->links, job_id(job),
-              &(struct link){
-                  .state = unchanged ? LINK_ADOPTED : LINK_MADE, .target_id = answer->target_id, .sent = answer->sent});
+              &(struct link){.state = unchanged ? LINK_ADOPTED : LINK_MADE,
+                             .target_id = answer->target_id,
+                             .sent = answer->sent,
+                             .file = job->link.file});
     job_restart(job, 0);
 }
 

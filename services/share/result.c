@@ -4,6 +4,7 @@
 #include "common/connector/reshape.h"
 #include "services/share/decision.h"
 #include "services/share/examine.h"
+#include "services/share/files.h"
 #include "services/share/matcher.h"
 
 #include <stdlib.h>
@@ -40,7 +41,7 @@ static void take_inserted(struct job *job, const struct doc *target_id)
     }
     /* The record changed between attempts with one key, so the target may have kept either. */
     links_put(job->lane->ledger->links, job_id(job),
-              &(struct link){.state = LINK_MADE, .target_id = (struct doc *)target_id});
+              &(struct link){.state = LINK_MADE, .target_id = (struct doc *)target_id, .file = files_intended(job)});
     job_restart(job, 0);
 }
 

@@ -5,6 +5,7 @@
 #include "common/state/needs.h"
 #include "services/share/dispatch.h"
 #include "services/share/examine.h"
+#include "services/share/files.h"
 #include "services/share/guard.h"
 #include "services/share/matcher.h"
 
@@ -33,6 +34,7 @@ static void open_lane(struct lane *lane, struct outlet *outlet, struct ledger *l
     jobs_init(&lane->fresh);
     jobs_init(&lane->resting);
     jobs_init(&lane->guarded);
+    jobs_init(&lane->unfetched);
     for (size_t i = 0; i < COUNT_OF(lane->ready); i++)
         jobs_init(&lane->ready[i]);
     lane->matcher = matcher_new(lane);
@@ -168,6 +170,7 @@ static void advance_jobs(struct outlet *outlet)
             !lane->proposing_since_ms) /* a process that ended may have left some */
             lane->proposing_since_ms = outlet->runtime->now_ms;
         dispatch_ready(lane);
+        files_step(lane);
         judge_proposed_deletes(lane);
     }
     outlet->bell = outlet->runtime->bell;

@@ -4,7 +4,7 @@ import itertools
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from fnmatch import fnmatchcase
@@ -130,7 +130,7 @@ class Api:
             self._in_flight -= 1
         request.status = reply.status
         date = format_datetime(datetime.now(UTC) - self.clock_behind, usegmt=True)
-        return Reply(reply.status, reply.body, {"Date": date} | reply.headers, reply.cut_at)
+        return replace(reply, headers={"Date": date} | reply.headers)
 
     def _through(self, rules, request):
         with self.lock:

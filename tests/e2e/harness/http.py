@@ -48,6 +48,7 @@ class Reply:
     body: object = None  # bytes are sent as they are, and anything else as JSON
     headers: dict = field(default_factory=dict)
     cut_at: int | None = None  # close after this many bytes of the body; without a status, close instead of resetting
+    pause_s: float = 0  # after each tenth of the body
 
     @property
     def content(self):
@@ -85,8 +86,15 @@ class _Connection(BaseHTTPRequestHandler):
             if value is not None:
                 self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content[: reply.cut_at])
+        self._write(content[: reply.cut_at], reply.pause_s)
         self.close_connection |= reply.cut_at is not None
+
+    def _write(self, content, pause_s):
+        step = len(content) // (10 if pause_s else 1) + 1
+        for start in range(0, len(content), step):
+            self.wfile.write(content[start : start + step])
+            if pause_s:
+                time.sleep(pause_s)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 
