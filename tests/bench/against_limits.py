@@ -105,7 +105,7 @@ def send_event(port: int, order_id: int) -> None:
 
 def webhook(stage: Stage) -> Iterator[Row]:
     """1,000 events, one at a time, each for a new order"""
-    warm_up, port = 20, free_port()
+    warm_up, port = 2000, free_port()  # a new broker runs interpreted for its first few thousand requests
     count = stage.scaled(1000) * stage.rounds + warm_up
     verify = {"type": "hmac", "hash": "sha256", "encoding": "hex", "header": "X-Signature", "secret": "bench-key"}
     shop: Row = {
@@ -122,7 +122,7 @@ def webhook(stage: Stage) -> Iterator[Row]:
                 sent_us = time.time_ns() // 1000
                 send_event(port, FIRST_ORDER_ID + index)
                 delays_ms.append((trial.fetch(f"/arrivals/{index}") - sent_us) / 1000)
-                time.sleep(0.01)
+                time.sleep(0.01 if index >= warm_up else 0)
     percentiles = statistics.quantiles(delays_ms[warm_up:], n=100, method="inclusive")
     for percent in (50, 99):
         yield row(f"ms from event to write, p{percent}", percentiles[percent - 1], 25, "the goal for p99")
