@@ -95,6 +95,15 @@ def test_a_refused_update_is_part_of_the_next(workspace, shop, crm, ada):
     assert crm.writes[-1].json == {"city": "Bergen", "age": 36}
 
 
+def test_undoing_a_refused_change_ends_the_hold(workspace, shop, crm, ada):
+    workspace.sync()
+    crm.on("PATCH *", faults.answer(422))
+    shop.contacts.edit(ada, city="Atlantis")
+    workspace.sync(status=1)
+    shop.contacts.edit(ada, city="Oslo")
+    assert workspace.sync() == {}
+
+
 def test_an_update_is_tried_again_in_the_run_and_then_in_later_runs(workspace, shop, crm, ada):
     workspace.sync()
     crm.on("PATCH *", faults.answer(500))

@@ -41,6 +41,17 @@ def test_a_password_in_the_redis_url_is_not_shown(workspace, shop, crm, nowhere)
     assert nowhere in workspace.run("sync", status=1).stderr
 
 
+@pytest.mark.parametrize("system", ["shop", "crm"])
+def test_an_unreachable_api_is_named(workspace, shop, crm, system):
+    workspace.flow()
+    shop.contacts.fill(30)
+    api = workspace.apis[system]
+    api.go_down()
+    assert_one_message(workspace.run("sync", status=1), f"127.0.0.1:{api.port}")
+    api.come_up()
+    assert workspace.sync() == {"inserted": 30}
+
+
 def test_a_target_that_is_down_is_not_tried_for_every_record(workspace, shop, crm):
     workspace.flow()
     records = shop.contacts.fill(200)

@@ -60,3 +60,16 @@ def test_resend_inserts_a_linked_record_anew(workspace, shop, crm):
     workspace.run("resend", "shop.contact", ada["id"])
     assert workspace.sync() == {"inserted": 1}
     assert dict(workspace.links())[ada["id"]] == list(crm.contacts)[-1]["id"]
+
+
+def test_map_takes_a_record_of_the_workspace_by_its_id(workspace, shop, crm):
+    workspace.flow(write=workspace.mapping("name"))
+    collected = shop.contacts.add(name="Ada")
+    workspace.sync()
+    new = shop.contacts.add(name="Bo")
+    command = ["map", "mapping.yaml", "--from", "shop.contact"]
+
+    assert workspace.run(*command, collected["id"]).rows == [{"name": "Ada"}]
+    assert workspace.run(*command, new["id"]).rows == [{"name": "Bo"}]
+    assert "nobody" in workspace.run(*command, "nobody", status=1).stderr
+    assert len(crm.writes) == 1
