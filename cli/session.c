@@ -36,7 +36,7 @@ enum status session_connect_kafka(struct session *session)
     struct error error;
     if (runtime->bus)
         return STATUS_DONE;
-    if (!(runtime->bus = bus_open(&runtime->servers.kafka, &error))) {
+    if (!(runtime->bus = bus_open(&runtime->servers.kafka, BUS_PROMPT, &error))) {
         log_message("%s", error.message);
         return STATUS_USAGE;
     }

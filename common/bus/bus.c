@@ -25,7 +25,7 @@ static const struct property shared_defaults[] = {
 static const struct property producer_defaults[] = {
     {"enable.idempotence", "true"},
     {"compression.type", "lz4"},
-    {"linger.ms", "1"},
+
     {"message.timeout.ms", "0"},
     {"queue.buffering.max.messages", "10000000"},
     {0},
@@ -36,11 +36,18 @@ static const struct property consumer_defaults[] = {
     {"enable.auto.offset.store", "false"},
     {"auto.offset.reset", "earliest"},
     {"enable.partition.eof", "true"},
-    {"fetch.wait.max.ms", "100"},
+
     {"fetch.error.backoff.ms", "100"},
     {"max.partition.fetch.bytes", "131072"},
     {"queued.max.messages.kbytes", KAFKA_READ_AHEAD_KB},
     {0},
+};
+
+/* Fewer and larger requests cost less CPU here and in the broker, and some milliseconds a hop. */
+static const struct property paces[][2][3] = {
+    [BUS_PROMPT] = {[RD_KAFKA_PRODUCER] = {{"linger.ms", "1"}}, [RD_KAFKA_CONSUMER] = {{"fetch.wait.max.ms", "100"}}},
+    [BUS_THRIFTY] = {[RD_KAFKA_PRODUCER] = {{"linger.ms", "2"}},
+                     [RD_KAFKA_CONSUMER] = {{"fetch.wait.max.ms", "20"}, {"fetch.min.bytes", "400000"}}},
 };
 
 static bool set_property(rd_kafka_conf_t *config, const struct property *property, struct error *error)
@@ -60,7 +67,8 @@ bool bus_check_properties(const struct properties *properties, struct error *err
     return fine;
 }
 
-static rd_kafka_t *open_client(rd_kafka_type_t type, const struct properties *properties, struct error *error)
+static rd_kafka_t *open_client(rd_kafka_type_t type, enum bus_pace pace, const struct properties *properties,
+                               struct error *error)
 {
     rd_kafka_conf_t *config = rd_kafka_conf_new();
     bool fine = true;
@@ -68,6 +76,8 @@ static rd_kafka_t *open_client(rd_kafka_type_t type, const struct properties *pr
         fine = fine && set_property(config, property, error);
     for (const struct property *property = type == RD_KAFKA_PRODUCER ? producer_defaults : consumer_defaults;
          property->name; property++)
+        fine = fine && set_property(config, property, error);
+    for (const struct property *property = paces[pace][type]; property->name; property++)
         fine = fine && set_property(config, property, error);
     LIST_EACH (property, properties)
         fine = fine && set_property(config, property, error);
@@ -93,10 +103,10 @@ void kafka_wake_on(struct bus *bus, rd_kafka_queue_t *queue)
     rd_kafka_queue_io_event_enable(queue, bus->wake_descriptor, &(eventfd_t){1}, sizeof(eventfd_t));
 }
 
-struct bus *bus_open(const struct properties *properties, struct error *error)
+struct bus *bus_open(const struct properties *properties, enum bus_pace pace, struct error *error)
 {
-    rd_kafka_t *producer = open_client(RD_KAFKA_PRODUCER, properties, error);
-    rd_kafka_t *consumer = producer ? open_client(RD_KAFKA_CONSUMER, properties, error) : NULL;
+    rd_kafka_t *producer = open_client(RD_KAFKA_PRODUCER, pace, properties, error);
+    rd_kafka_t *consumer = producer ? open_client(RD_KAFKA_CONSUMER, pace, properties, error) : NULL;
     if (!consumer) {
         if (producer)
             rd_kafka_destroy(producer);

@@ -21,8 +21,10 @@ struct topic {
 
 bool bus_check_properties(const struct properties *properties, struct error *error);
 
+enum bus_pace { BUS_PROMPT, BUS_THRIFTY };
+
 /* Fails only on a bad property. It connects in the background. */
-struct bus *bus_open(const struct properties *properties, struct error *error);
+struct bus *bus_open(const struct properties *properties, enum bus_pace pace, struct error *error);
 void bus_close(struct bus *bus);
 
 /*

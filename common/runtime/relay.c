@@ -10,9 +10,29 @@ struct shelf_change {
     const char *reason; /* NULL releases the record */
 };
 
-void relay_hold(struct relay *relay, const struct shelf *shelf, const struct letter *letter, enum held_state state, enum held_queue queue, const char *reason)
+struct outgoing {
+    struct topic *topic;
+    size_t start, key_length, value_length;
+};
+
+/* All at once: librdkafka sends what it has after a millisecond, and would cut a batch into many small requests. */
+static void send_outgoing(struct relay *relay)
 {
-    *LIST_ADD(&relay->arena, &relay->changes) = (struct shelf_change){shelf, letter, state, queue, arena_string(&relay->arena, text_of(reason))};
+    LIST_EACH (message, &relay->outgoing) {
+        const char *key = relay->outgoing_bytes.bytes + message->start;
+        topic_send(message->topic, (struct text){key, message->key_length},
+                   (struct text){message->value_length ? key + message->key_length : NULL, message->value_length},
+                   &relay->receipt);
+    }
+    relay->outgoing.count = 0;
+    buffer_clear(&relay->outgoing_bytes);
+}
+
+void relay_hold(struct relay *relay, const struct shelf *shelf, const struct letter *letter, enum held_state state,
+                enum held_queue queue, const char *reason)
+{
+    *LIST_ADD(&relay->arena, &relay->changes) =
+        (struct shelf_change){shelf, letter, state, queue, arena_string(&relay->arena, text_of(reason))};
 }
 
 void relay_release(struct relay *relay, const struct shelf *shelf, const struct letter *letter)
@@ -20,11 +40,21 @@ void relay_release(struct relay *relay, const struct shelf *shelf, const struct 
     *LIST_ADD(&relay->arena, &relay->changes) = (struct shelf_change){.shelf = shelf, .letter = letter};
 }
 
+void relay_send_bytes(struct relay *relay, struct topic *topic, struct text key, struct text value)
+{
+    size_t start = relay->outgoing_bytes.length;
+    buffer_append(&relay->outgoing_bytes, key);
+    buffer_append(&relay->outgoing_bytes, value);
+    *LIST_ADD(&relay->arena, &relay->outgoing) = (struct outgoing){topic, start, key.length, value.length};
+    if (relay->outgoing_bytes.length >= BATCH_BYTES)
+        send_outgoing(relay);
+}
+
 void relay_send(struct relay *relay, struct topic *topic, const struct envelope *envelope)
 {
     buffer_clear(&relay->message);
     envelope_encode(&relay->message, envelope);
-    topic_send(topic, share_key(envelope->source_type, envelope->id), buffer_text(&relay->message), &relay->receipt);
+    relay_send_bytes(relay, topic, share_key(envelope->source_type, envelope->id), buffer_text(&relay->message));
 }
 
 static void finish_batch(struct relay *relay)
@@ -49,7 +79,9 @@ static void finish_batch(struct relay *relay)
 static void take_batch(struct relay *relay)
 {
     size_t bytes = 0;
-    for (struct letter *letter; ((relay->batch.count < BATCH_LETTERS && bytes < BATCH_BYTES) || inbox_insists(relay->inbox)) && (letter = inbox_take(relay->inbox));) {
+    for (struct letter *letter;
+         ((relay->batch.count < BATCH_LETTERS && bytes < BATCH_BYTES) || inbox_insists(relay->inbox)) &&
+         (letter = inbox_take(relay->inbox));) {
         *LIST_ADD(&relay->arena, &relay->batch) = letter;
         bytes += letter->envelope.record.length;
     }
@@ -66,6 +98,7 @@ void relay_step(struct relay *relay)
         take_batch(relay);
     if (relay->batch.count && !relay->sent && !redis_outage_ms(relay->runtime->redis))
         relay->sent = relay->process(relay->context);
+    send_outgoing(relay);
     if (relay->sent && !relay->receipt.awaited)
         runtime_wake_within(relay->runtime, 0);
     inbox_step(relay->inbox);
@@ -81,4 +114,5 @@ void relay_close(struct relay *relay)
     inbox_close(relay->inbox);
     arena_free(&relay->arena);
     buffer_free(&relay->message);
+    buffer_free(&relay->outgoing_bytes);
 }

@@ -1,6 +1,7 @@
 /*
- * The loop of a service that turns letters into other messages. It takes a batch, lets the service send what it makes of
- * it, and only when Kafka has all that does it change the shelves and finish the letters. So a crash only repeats a batch.
+ * The loop of a service that turns letters into other messages. It takes a batch, lets the service send what it makes
+ * of it, and only when Kafka has all that does it change the shelves and finish the letters. So a crash only repeats a
+ * batch.
  */
 #pragma once
 
@@ -9,7 +10,7 @@
 struct relay {
     struct runtime *runtime;
     struct inbox *inbox;
-    bool (*process)(void *context); /* false, with nothing sent, if Redis does not answer */
+    bool (*process)(void *context);  /* false, with nothing sent, if Redis does not answer */
     void (*conclude)(void *context); /* optional; what it queues is stored with the changes of the shelves */
     void *context;
 
@@ -17,6 +18,8 @@ struct relay {
     LIST_OF(struct letter *) batch;
     struct text *ids; /* of its letters */
     LIST_OF(struct shelf_change) changes;
+    LIST_OF(struct outgoing) outgoing;
+    struct buffer outgoing_bytes;
     bool sent;
     struct receipt receipt;
     struct buffer message;
@@ -31,6 +34,10 @@ void relay_close(struct relay *relay);
 /* Sends to a share or preshare topic. */
 void relay_send(struct relay *relay, struct topic *topic, const struct envelope *envelope);
 
+/* Sends any message. An empty value deletes the key. */
+void relay_send_bytes(struct relay *relay, struct topic *topic, struct text key, struct text value);
+
 /* These take effect, in order, once the batch is delivered. */
-void relay_hold(struct relay *relay, const struct shelf *shelf, const struct letter *letter, enum held_state state, enum held_queue queue, const char *reason);
+void relay_hold(struct relay *relay, const struct shelf *shelf, const struct letter *letter, enum held_state state,
+                enum held_queue queue, const char *reason);
 void relay_release(struct relay *relay, const struct shelf *shelf, const struct letter *letter);

@@ -88,7 +88,7 @@ static bool misconfigured(struct runtime *runtime, const struct error *error)
 static bool connect_servers(struct runtime *runtime)
 {
     struct error error;
-    if (!(runtime->bus = bus_open(&runtime->servers.kafka, &error)))
+    if (!(runtime->bus = bus_open(&runtime->servers.kafka, runtime->plan.once ? BUS_THRIFTY : BUS_PROMPT, &error)))
         return misconfigured(runtime, &error);
     int64_t deadline_ms = runtime->plan.once ? clock_steady_ms() + FIRST_CONTACT_PATIENCE_MS : INT64_MAX;
     while (!servers_check_redis(&runtime->servers) || !runtime_reconcile(runtime)) {

@@ -50,9 +50,9 @@ static struct conversion publish_model(struct transformer *transformer, const st
         return failure(arena_string(&transformer->arena, text_of(error.message)));
     if (transformer->output.length > ENVELOPE_LARGEST_RECORD)
         return failure("the record is too large for the model's topic");
-    topic_send(branch->model_topic,
-               flow->from.count > 1 ? share_key(envelope->source_type, envelope->id) : envelope->id,
-               conversion.record ? buffer_text(&transformer->output) : (struct text){0}, &transformer->relay.receipt);
+    relay_send_bytes(&transformer->relay, branch->model_topic,
+                     flow->from.count > 1 ? share_key(envelope->source_type, envelope->id) : envelope->id,
+                     buffer_text(&transformer->output));
     return conversion;
 }
 
