@@ -178,7 +178,9 @@ static void take_deliveries(struct bus *bus, rd_kafka_event_t *event)
         }
         receipt->awaited--;
         receipt->offset = message->offset;
-        if (message->offset >= topic->ends[message->partition])
+        if (message->offset >= 0 && message->offset < topic->ends[message->partition])
+            kafka_break(bus, "go on with", topic->name, "it has lost messages; the next start recovers them");
+        else if (message->offset >= 0)
             topic->ends[message->partition] = message->offset + 1;
         topic->ends_moved = true;
     }

@@ -1,6 +1,8 @@
 #include "common/runtime/relay.h"
 
-enum { BATCH_LETTERS = 1000, BATCH_BYTES = 2 << 20 };
+#include "common/base/clock.h"
+
+enum { BATCH_LETTERS = 1000, BATCH_BYTES = 2 << 20, LONGEST_STEP_MS = 100 };
 
 struct shelf_change {
     const struct shelf *shelf;
@@ -73,7 +75,8 @@ static void finish_batch(struct relay *relay)
         inbox_finish(relay->inbox, *letter);
     arena_reset(&relay->arena);
     relay->batch.count = relay->changes.count = 0;
-    relay->sent = false;
+    relay->prepared = false;
+    relay->handled_count = 0;
 }
 
 static void take_batch(struct relay *relay)
@@ -90,23 +93,39 @@ static void take_batch(struct relay *relay)
         relay->ids[i] = relay->batch.items[i]->envelope.id;
 }
 
+static bool is_handled(const struct relay *relay)
+{
+    return relay->prepared && relay->handled_count == relay->batch.count;
+}
+
+/* A script that runs into its time limit on every record must not keep calls, leases and signals waiting for all. */
+static void handle_some(struct relay *relay)
+{
+    int64_t deadline_ms = clock_steady_ms() + LONGEST_STEP_MS;
+    for (; !is_handled(relay) && clock_steady_ms() < deadline_ms; relay->handled_count++)
+        if (!inbox_has_lost(relay->batch.items[relay->handled_count]))
+            relay->handle(relay->context, relay->handled_count);
+    send_outgoing(relay);
+    if (!is_handled(relay) || !relay->receipt.awaited)
+        runtime_wake_within(relay->runtime, 0);
+}
+
 void relay_step(struct relay *relay)
 {
-    if (relay->sent && !relay->receipt.awaited)
+    if (is_handled(relay) && !relay->receipt.awaited)
         finish_batch(relay);
     if (!relay->batch.count)
         take_batch(relay);
-    if (relay->batch.count && !relay->sent && !redis_outage_ms(relay->runtime->redis))
-        relay->sent = relay->process(relay->context);
-    send_outgoing(relay);
-    if (relay->sent && !relay->receipt.awaited)
-        runtime_wake_within(relay->runtime, 0);
+    if (relay->batch.count && !relay->prepared && !redis_outage_ms(relay->runtime->redis))
+        relay->prepared = relay->prepare(relay->context);
+    if (relay->prepared && !is_handled(relay) && !relay->runtime->stopping)
+        handle_some(relay);
     inbox_step(relay->inbox);
 }
 
 bool relay_is_busy(const struct relay *relay)
 {
-    return relay->sent && runtime_can_send(relay->runtime);
+    return is_handled(relay) && runtime_can_send(relay->runtime);
 }
 
 void relay_close(struct relay *relay)

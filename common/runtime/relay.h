@@ -10,7 +10,8 @@
 struct relay {
     struct runtime *runtime;
     struct inbox *inbox;
-    bool (*process)(void *context);  /* false, with nothing sent, if Redis does not answer */
+    bool (*prepare)(void *context); /* reads what the batch needs; false if Redis does not answer */
+    void (*handle)(void *context, size_t index);
     void (*conclude)(void *context); /* optional; what it queues is stored with the changes of the shelves */
     void *context;
 
@@ -20,7 +21,8 @@ struct relay {
     LIST_OF(struct shelf_change) changes;
     LIST_OF(struct outgoing) outgoing;
     struct buffer outgoing_bytes;
-    bool sent;
+    bool prepared;
+    size_t handled_count;
     struct receipt receipt;
     struct buffer message;
 };

@@ -158,8 +158,9 @@ static void send_item(struct preparer *preparer, struct item *item, const struct
         item->resolution.problem = "with the target's ids in it, the record is too large";
 }
 
-static void pass_on(struct preparer *preparer, size_t index)
+static void pass_on(void *context, size_t index)
 {
+    struct preparer *preparer = context;
     struct relay *relay = &preparer->relay;
     const struct letter *letter = relay->batch.items[index];
     struct item *item = &preparer->items[index];
@@ -194,12 +195,8 @@ static bool prepare_batch(void *context)
             return false;
     }
     parse_items(preparer);
-    if (!(preparer->lookup.now_us = redis_time_us(relay->runtime->redis)) || !resolve_items(preparer))
-        return false;
-    for (size_t i = 0; i < relay->batch.count; i++)
-        if (!inbox_has_lost(relay->batch.items[i]))
-            pass_on(preparer, i);
-    return true;
+    preparer->lookup.now_us = redis_time_us(relay->runtime->redis);
+    return preparer->lookup.now_us && resolve_items(preparer);
 }
 
 static void note_needs(void *context)
@@ -232,8 +229,12 @@ static void open_preparer(struct preparer *preparer, struct runtime *runtime, co
 {
     struct inbox *inbox = inbox_open(runtime, "preshare", target->datatype->type, target->preshare_topic);
     *preparer = (struct preparer){
-        .relay =
-            {.runtime = runtime, .inbox = inbox, .process = prepare_batch, .conclude = note_needs, .context = preparer},
+        .relay = {.runtime = runtime,
+                  .inbox = inbox,
+                  .prepare = prepare_batch,
+                  .handle = pass_on,
+                  .conclude = note_needs,
+                  .context = preparer},
         .target = target,
         .lookup = {.arena = &preparer->relay.arena},
     };

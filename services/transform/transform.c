@@ -24,7 +24,8 @@ struct transformer {
     struct relay relay;
     const struct source *source;
     LIST_OF(struct branch) branches;
-    struct arena arena; /* of one record */
+    const struct seen *seen; /* for each letter, if the batch has any backlog */
+    struct arena arena;      /* of one record */
     struct buffer output;
 };
 
@@ -158,11 +159,10 @@ static bool is_superseded(const struct letter *letter, const struct seen *seen)
 static bool is_foreign(const struct transformer *transformer, const struct letter *letter)
 {
     const struct envelope *envelope = &letter->envelope;
-    return inbox_has_lost(letter) || !text_is(envelope->source_type, transformer->source->datatype->type) ||
-           envelope->change == CHANGE_REREAD;
+    return !text_is(envelope->source_type, transformer->source->datatype->type) || envelope->change == CHANGE_REREAD;
 }
 
-static bool convert_batch(void *context)
+static bool prepare_batch(void *context)
 {
     struct transformer *transformer = context;
     struct arena *arena = &transformer->relay.arena;
@@ -171,10 +171,10 @@ static bool convert_batch(void *context)
     bool has_backlog = false;
     LIST_EACH (letter, &transformer->relay.batch)
         has_backlog = has_backlog || (*letter)->is_backlog;
-    const struct seen *seen = has_backlog ? seen_get(transformer->relay.runtime->redis, arena,
-                                                     transformer->source->datatype->type, ids, count)
-                                          : NULL;
-    if (has_backlog && !seen)
+    transformer->seen = has_backlog ? seen_get(transformer->relay.runtime->redis, arena,
+                                               transformer->source->datatype->type, ids, count)
+                                    : NULL;
+    if (has_backlog && !transformer->seen)
         return false;
     LIST_EACH (branch, &transformer->branches) {
         branch->has_held = false;
@@ -182,20 +182,26 @@ static bool convert_batch(void *context)
             !(branch->unwritten = shelf_contains(branch->ledger->unwritten, arena, ids, count)))
             return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        const struct letter *letter = transformer->relay.batch.items[i];
-        if (!is_foreign(transformer, letter) && !(seen && is_superseded(letter, &seen[i])))
-            convert_letter(transformer, i);
-    }
     return true;
+}
+
+static void handle_letter(void *context, size_t index)
+{
+    struct transformer *transformer = context;
+    const struct letter *letter = transformer->relay.batch.items[index];
+    if (!is_foreign(transformer, letter) && !(transformer->seen && is_superseded(letter, &transformer->seen[index])))
+        convert_letter(transformer, index);
 }
 
 static void open_transformer(struct transformer *transformer, struct runtime *runtime, const struct source *source)
 {
     struct inbox *inbox = inbox_open(runtime, "transform", source->datatype->type, source->topic);
-    *transformer = (struct transformer){
-        .relay = {.runtime = runtime, .inbox = inbox, .process = convert_batch, .context = transformer},
-        .source = source};
+    *transformer = (struct transformer){.relay = {.runtime = runtime,
+                                                  .inbox = inbox,
+                                                  .prepare = prepare_batch,
+                                                  .handle = handle_letter,
+                                                  .context = transformer},
+                                        .source = source};
     LIST_EACH (ledger, &source->ledgers) {
         const struct route *route = (*ledger)->route;
         const struct model *model = route->flow->model;

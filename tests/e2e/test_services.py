@@ -148,3 +148,13 @@ def test_a_stalled_target_slows_the_reading_and_memory_stays_bounded(workspace, 
     assert process.peak_mb < 200
     process.kill()
     gate.drop()
+
+
+def test_a_script_that_never_ends_on_any_record_does_not_keep_a_stop_waiting(workspace, shop, crm):
+    workspace.write("endless.lua", "return function(source) while true do end end")
+    workspace.flow(write={"mapping": "endless.lua"})
+    shop.contacts.fill(2000)
+    process = workspace.up()
+    eventually(lambda: len(shop.requests("GET /contacts")) > 5)
+    assert workspace.request("GET", "/healthz")[0] == 200
+    process.stop()
