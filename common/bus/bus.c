@@ -45,7 +45,7 @@ static const struct property consumer_defaults[] = {
 
 /* Fewer and larger requests cost less CPU here and in the broker, and some milliseconds a hop. */
 static const struct property paces[][2][3] = {
-    [BUS_PROMPT] = {[RD_KAFKA_PRODUCER] = {{"linger.ms", "1"}}, [RD_KAFKA_CONSUMER] = {{"fetch.wait.max.ms", "100"}}},
+    [BUS_PROMPT] = {[RD_KAFKA_PRODUCER] = {{"linger.ms", "0"}}, [RD_KAFKA_CONSUMER] = {{"fetch.wait.max.ms", "100"}}},
     [BUS_THRIFTY] = {[RD_KAFKA_PRODUCER] = {{"linger.ms", "2"}},
                      [RD_KAFKA_CONSUMER] = {{"fetch.wait.max.ms", "20"}, {"fetch.min.bytes", "400000"}}},
 };

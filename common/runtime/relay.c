@@ -17,7 +17,7 @@ struct outgoing {
     size_t start, key_length, value_length;
 };
 
-/* All at once: librdkafka sends what it has after a millisecond, and would cut a batch into many small requests. */
+/* All at once: librdkafka sends what it has without delay, and would cut a batch into many small requests. */
 static void send_outgoing(struct relay *relay)
 {
     LIST_EACH (message, &relay->outgoing) {
