@@ -115,9 +115,11 @@ static void on_found(void *context, const struct found *found)
         job_fail(job, found->outcome, arena_format(&job->arena, "the look-up failed: %s", found->reason));
         return;
     }
+    /* Answers overtake each other: at the time of an earlier question, a record would look deleted to a later one. */
+    int64_t answered_us = MAX(found->asked_us, redis_time_us(job->lane->ledger->redis));
     arena_reset(&matcher->survey.arena);
     for (size_t i = 0; i < found->record_count; i++) {
-        if (!survey_enter(&matcher->survey, found->records[i], found->asked_us)) {
+        if (!survey_enter(&matcher->survey, found->records[i], answered_us)) {
             job_fail(job, OUTCOME_REFUSED, "the look-up gave a record that has no id, or that \"read\" fails on");
             return;
         }

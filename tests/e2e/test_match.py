@@ -1,10 +1,12 @@
 """Records that the target already holds: `match`, the first run's guard, and imported links."""
 
 import json
+import signal
 
 import pytest
 
 from harness import faults
+from harness.program import eventually
 
 
 @pytest.fixture(params=["list", "find"])
@@ -58,6 +60,26 @@ def test_a_second_record_that_matches_a_linked_one_is_held(workspace, shop, crm,
         shop.contacts.add(email="ada@example.com", name=name)
     assert workspace.sync(status=1)["held"] == 1
     assert len(crm.contacts) == len(workspace.links()) == 1
+
+
+def test_look_ups_that_overtake_each_other_insert_nothing(workspace, shop, crm):
+    workspace.flow(match=["email"])
+    crm.contacts.use_find()
+    crm.contacts.add(email="ada@example.com")
+    gates = [faults.Gate() for _ in range(4)]
+    for number, gate in enumerate(gates):
+        shop.contacts.add(email="ada@example.com", name=f"Ada {number}")
+        crm.on("GET /contacts", gate, times=1)
+    process = workspace.start("sync")
+    gates[-1].wait_for()
+    process.popen.send_signal(signal.SIGSTOP)  # so that it finds all answers at once, the last one first
+    for gate in reversed(gates):
+        gate.open()
+        eventually(lambda gate=gate: gate.arrived[0].status)
+    process.popen.send_signal(signal.SIGCONT)
+
+    process.wait(status=1)
+    assert len(crm.contacts) == 1
 
 
 def test_empty_values_match_nothing(workspace, shop, crm, matching):
