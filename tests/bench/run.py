@@ -8,8 +8,9 @@ from pathlib import Path
 
 import against_limits
 import against_peers
-import mappings
+import files
 import functions
+import mappings
 from stage import Row, Stage, fresh_stage
 
 # A workload is a function from a fresh stage to the rows of its table. Its docstring is its line in --help.
@@ -25,6 +26,7 @@ WORKLOADS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "slow-target": against_limits.slow_target,
     "rate-limit": against_limits.rate_limit,
     "webhook": against_limits.webhook,
+    "file": files.large_file,
 }
 
 

@@ -111,6 +111,13 @@ class Stage:
     redis_port: int
     server_pids: list[int]
 
+    @property
+    def servers(self) -> dict[str, str]:
+        return {
+            "SYNCLINE_KAFKA": f"127.0.0.1:{self.kafka_port}",
+            "SYNCLINE_REDIS": f"redis://127.0.0.1:{self.redis_port}",
+        }
+
     def scaled(self, count: int) -> int:
         return max(int(count * self.scale), 4)
 
@@ -122,9 +129,7 @@ class Stage:
         with started(serve, stdout=subprocess.PIPE, text=True) as api:
             assert api.stdout
             url = api.stdout.readline().strip()
-            variables = {
-                "SYNCLINE_KAFKA": f"127.0.0.1:{self.kafka_port}",
-                "SYNCLINE_REDIS": f"redis://127.0.0.1:{self.redis_port}",
+            variables = self.servers | {
                 "BENCH_URL": url,
                 "BENCH_NAME": name,
                 "BENCH_PAGES": str(-(-count // PAGE_SIZE)),

@@ -3,6 +3,7 @@
 //	api serve SEED COUNT MS  print the address, then serve; each write takes MS milliseconds
 //	api orders SEED COUNT    print the orders as JSON Lines
 //	api judge SEED COUNT     judge JSON Lines of sales on standard input
+//	api files SEED MB        print the address, then serve a file of that size and take it back
 package main
 
 import (
@@ -144,6 +145,10 @@ func (s *server) serve() {
 		defer s.mutex.Unlock()
 		fmt.Fprintf(w, `{"sales":%d,"calls":%d}`, s.sales, s.calls)
 	})
+	listenAndServe()
+}
+
+func listenAndServe() {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		log.Fatal(err)
@@ -159,6 +164,8 @@ func main() {
 	case "serve":
 		latency, _ := time.ParseDuration(os.Args[4] + "ms")
 		(&server{seed: seed, count: count, latency: latency}).serve()
+	case "files":
+		serveFile(seed, int64(count)*megabyte)
 	case "orders":
 		out := bufio.NewWriter(os.Stdout)
 		for i := range count {
