@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from against_peers import marginal_us
 from measuring import Cost, await_port, free_port, measure, started
-from stage import Row, Stage, Trial
+from stage import Row, Stage
 
 CONCURRENCY = 32  # as in workspace/erp/connector.yaml
 FIRST_ORDER_ID = 5450789469000  # as in api/orders.go
@@ -24,20 +24,13 @@ def row(what: str, measured: float, baseline: float, baseline_is: str) -> Row:
     return {"what": what, **figures, "baseline_is": baseline_is}
 
 
-def keep_one_flow(trial: Trial, target: str, **overrides: Row) -> None:
-    """Rewrite the trial's workspace to hold one flow, with overrides by system."""
-    systems = {
-        name: {"connector": f"./{name}", "settings": {"url": trial.url}, "override": overrides.get(name, {})}
-        for name in ("shop", "erp")
-    }
-    flow = {"from": {"shop.order": None}, "to": {f"erp.{target}": {"mapping": "sale.yaml"}}}
-    config = {"name": "${BENCH_NAME}", "systems": systems, "flows": {"orders": flow}}
-    (trial.folder / "syncline.yaml").write_text(json.dumps(config))
+def orders_to(target: str) -> Row:
+    return {"orders": {"from": {"shop.order": None}, "to": {f"erp.{target}": {"mapping": "sale.yaml"}}}}
 
 
 def write_times_s(stage: Stage, count: int, target: str, latency_ms: int = 0, **overrides: Row) -> list[float]:
     with stage.trial(count, latency_ms=latency_ms) as trial:
-        keep_one_flow(trial, target, **overrides)
+        trial.configure(orders_to(target), **overrides)
         subprocess.run([stage.program, "sync"], check=True, **trial.placement)
         return sorted(time_us / 1e6 for time_us in trial.fetch("/arrivals"))
 
@@ -114,7 +107,7 @@ def webhook(stage: Stage) -> Iterator[Row]:
     }
     delays_ms = []
     with stage.trial(count) as trial:
-        keep_one_flow(trial, "sale", shop=shop)
+        trial.configure(orders_to("sale"), shop=shop)
         trial.environment["SYNCLINE_LISTEN"] = f"127.0.0.1:{port}"
         with started([stage.program, "up"], **trial.placement) as process:
             await_port(process, port)

@@ -11,6 +11,7 @@ import against_peers
 import files
 import functions
 import mappings
+import references
 from stage import Row, Stage, fresh_stage
 
 # A workload is a function from a fresh stage to the rows of its table. Its docstring is its line in --help.
@@ -22,6 +23,7 @@ WORKLOADS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "map-forms": mappings.forms,
     "map-payloads": mappings.payloads,
     "unchanged": against_limits.unchanged,
+    "references": references.orders_before_customers,
     "link-size": against_limits.link_size,
     "slow-target": against_limits.slow_target,
     "rate-limit": against_limits.rate_limit,

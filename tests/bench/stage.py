@@ -95,6 +95,15 @@ class Trial:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(self.url + path) as reply:
             return json.load(reply)
 
+    def configure(self, flows: object, **overrides: Row) -> None:
+        """Rewrite the workspace to hold these flows, with overrides by system."""
+        systems = {
+            name: {"connector": f"./{name}", "settings": {"url": self.url}, "override": overrides.get(name, {})}
+            for name in ("shop", "erp")
+        }
+        config = {"name": "${BENCH_NAME}", "systems": systems, "flows": flows}
+        (self.folder / "syncline.yaml").write_text(json.dumps(config))
+
     @property
     def placement(self) -> dict[str, Any]:
         return {"cwd": self.folder, "env": self.environment, "stdout": subprocess.DEVNULL}
@@ -122,10 +131,10 @@ class Stage:
         return max(int(count * self.scale), 4)
 
     @contextlib.contextmanager
-    def trial(self, count: int, files: str = "workspace", latency_ms: int = 0) -> Iterator[Trial]:
+    def trial(self, count: int, files: str = "workspace", latency_ms: int = 0, customers: int = 0) -> Iterator[Trial]:
         """Serve `count` new orders. Afterwards each must have arrived once, rightly mapped."""
         name = f"bench{random.randrange(2**32)}"
-        serve = [API, "serve", str(random.randrange(2**32)), str(count), str(latency_ms)]
+        serve = [API, "serve", str(random.randrange(2**32)), str(count), str(latency_ms), str(customers)]
         with started(serve, stdout=subprocess.PIPE, text=True) as api:
             assert api.stdout
             url = api.stdout.readline().strip()

@@ -1,9 +1,9 @@
 // The benchmark's two systems in one server: a shop that lists orders, and an ERP that takes sales.
 //
-//	api serve SEED COUNT MS  print the address, then serve; each write takes MS milliseconds
-//	api orders SEED COUNT    print the orders as JSON Lines
-//	api judge SEED COUNT     judge JSON Lines of sales on standard input
-//	api files SEED MB        print the address, then serve a file of that size and take it back
+//	api serve SEED COUNT MS CUSTOMERS  print the address, then serve; each write takes MS milliseconds
+//	api orders SEED COUNT              print the orders as JSON Lines
+//	api judge SEED COUNT               judge JSON Lines of sales on standard input
+//	api files SEED MB                  print the address, then serve a file of that size and take it back
 package main
 
 import (
@@ -32,9 +32,13 @@ type server struct {
 	pages   [][]byte
 	latency time.Duration
 
+	ordersRead chan struct{} // closed when the last page has gone out
+	lastPage   sync.Once
+
 	mutex           sync.Mutex
 	singles, groups [][]byte // request bodies, judged only after the run
 	sales, calls    int
+	contacts        int
 	arrivals        []int64 // of each write, in microseconds since 1970
 }
 
@@ -59,12 +63,19 @@ func reply(w http.ResponseWriter, status int, body []byte) {
 	w.Write(body)
 }
 
+func (s *server) countCall() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.calls++
+}
+
 func (s *server) list(w http.ResponseWriter, r *http.Request) {
 	page, _ := strconv.Atoi(r.URL.Query().Get("after"))
-	s.mutex.Lock()
-	s.calls++
-	s.mutex.Unlock()
+	s.countCall()
 	reply(w, http.StatusOK, s.pages[page])
+	if page == len(s.pages)-1 {
+		s.lastPage.Do(func() { close(s.ordersRead) })
+	}
 }
 
 func (s *server) get(w http.ResponseWriter, r *http.Request) {
@@ -124,6 +135,9 @@ func (s *server) serve() {
 	s.render()
 	http.HandleFunc("GET /orders", s.list)
 	http.HandleFunc("GET /orders/{id}", s.get)
+	http.HandleFunc("GET /customers", s.listCustomers)
+	http.HandleFunc("GET /customers/{id}", s.getCustomer)
+	http.HandleFunc("POST /contacts/batch", s.createContacts)
 	http.HandleFunc("GET /no-orders", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, http.StatusOK, []byte(`{"orders":[],"next":null}`))
 	})
@@ -143,7 +157,7 @@ func (s *server) serve() {
 	http.HandleFunc("GET /progress", func(w http.ResponseWriter, _ *http.Request) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		fmt.Fprintf(w, `{"sales":%d,"calls":%d}`, s.sales, s.calls)
+		fmt.Fprintf(w, `{"sales":%d,"contacts":%d,"calls":%d}`, s.sales, s.contacts, s.calls)
 	})
 	listenAndServe()
 }
@@ -163,7 +177,10 @@ func main() {
 	switch os.Args[1] {
 	case "serve":
 		latency, _ := time.ParseDuration(os.Args[4] + "ms")
-		(&server{seed: seed, count: count, latency: latency}).serve()
+		if customers, _ := strconv.Atoi(os.Args[5]); customers > 0 {
+			customerCount, servesCustomers = customers, true
+		}
+		(&server{seed: seed, count: count, latency: latency, ordersRead: make(chan struct{})}).serve()
 	case "files":
 		serveFile(seed, int64(count)*megabyte)
 	case "orders":

@@ -1,0 +1,3 @@
+extends: ./sale.yaml
+mappings:
+  - { source: customer.id, target: contactId, ref: { from: customer, to: contact } }
