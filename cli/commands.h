@@ -18,6 +18,8 @@
     COMMAND(approve) \
     COMMAND(resend) \
     COMMAND(diff) \
+    COMMAND(system_confirm) \
+    COMMAND(system_rename) \
     COMMAND(map) \
     COMMAND(test) \
     COMMAND(mapping_show) \

@@ -5,6 +5,7 @@
 #include "common/loop/loop.h"
 #include "common/state/positions.h"
 #include "common/state/store.h"
+#include "common/state/systems.h"
 
 #include <malloc.h>
 #include <sys/param.h>
@@ -85,14 +86,31 @@ static bool misconfigured(struct runtime *runtime, const struct error *error)
     return false;
 }
 
+/* Whether links are safe in this Redis, and still mean what they did. */
+static bool check_state(struct runtime *runtime)
+{
+    struct error error;
+    const char *policy = store_eviction_policy(runtime->redis, &runtime->arena);
+    if (policy && strcmp(policy, "noeviction") != 0) {
+        error_format(
+            &error,
+            "Redis may evict keys (maxmemory-policy is %s), and a lost link means a duplicate; set it to noeviction",
+            policy);
+        return misconfigured(runtime, &error);
+    }
+    enum systems_verdict verdict =
+        policy ? systems_check(runtime->redis, runtime->workspace, &error) : SYSTEMS_UNANSWERED;
+    return verdict == SYSTEMS_CHANGED ? misconfigured(runtime, &error) : verdict == SYSTEMS_KNOWN;
+}
+
 static bool connect_servers(struct runtime *runtime)
 {
     struct error error;
     if (!(runtime->bus = bus_open(&runtime->servers.kafka, runtime->plan.once ? BUS_THRIFTY : BUS_PROMPT, &error)))
         return misconfigured(runtime, &error);
     int64_t deadline_ms = runtime->plan.once ? clock_steady_ms() + FIRST_CONTACT_PATIENCE_MS : INT64_MAX;
-    while (!servers_check_redis(&runtime->servers) || !runtime_reconcile(runtime)) {
-        if (clock_steady_ms() >= deadline_ms && !redis_outage_ms(runtime->redis))
+    while (!servers_check_redis(&runtime->servers) || !check_state(runtime) || !runtime_reconcile(runtime)) {
+        if (clock_steady_ms() >= deadline_ms && !redis_outage_ms(runtime->redis) && !runtime->servers.misnamed)
             bus_report_silence(runtime->bus);
         if (clock_steady_ms() >= deadline_ms || runtime->servers.misnamed || bus_is_broken(runtime->bus) ||
             loop_signal_count())

@@ -95,6 +95,11 @@ void shelf_release(const struct shelf *shelf, struct text id)
     redis_tell(shelf->redis, "ZREM @queues:%s %t", shelf->name, id);
 }
 
+void shelf_clear(const struct shelf *shelf)
+{
+    redis_tell(shelf->redis, "UNLINK @held:%s @queues:%s", shelf->name, shelf->name);
+}
+
 void shelf_postpone(const struct shelf *shelf, struct text id)
 {
     redis_tell(shelf->redis, "ZADD @queues:%s XX GT %d %t", shelf->name, (int64_t)QUEUE_NEXT_RUN, id);

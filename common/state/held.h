@@ -50,6 +50,7 @@ void shelf_hold_quietly(const struct shelf *shelf, const struct envelope *envelo
                         enum held_queue queue, const char *reason);
 
 void shelf_release(const struct shelf *shelf, struct text id);
+void shelf_clear(const struct shelf *shelf);
 
 /* Moves a record that is due to the next run, and leaves any other alone. */
 void shelf_postpone(const struct shelf *shelf, struct text id);

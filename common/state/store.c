@@ -11,6 +11,17 @@ int64_t store_begin(struct redis *redis)
     return redis_ask_integer(redis, "HSETNX @store format %d", (int64_t)STORE_FORMAT);
 }
 
+const char *store_eviction_policy(struct redis *redis, struct arena *arena)
+{
+    const struct doc *info = redis_ask(redis, arena, "INFO memory");
+    for (struct text lines = doc_text(info); lines.length;) {
+        struct text value = text_cut(&lines, '\n');
+        if (text_is(text_cut(&value, ':'), "maxmemory_policy"))
+            return arena_string(arena, text_trim(value));
+    }
+    return info ? "noeviction" : NULL;
+}
+
 void store_ring(struct redis *redis)
 {
     redis_tell(redis, "HINCRBY @store bell 1");

@@ -12,6 +12,9 @@ int64_t store_format(struct redis *redis);
 /* Marks the state as begun. 1 if this call began it, 0 if it was, and -1 if Redis does not answer. */
 int64_t store_begin(struct redis *redis);
 
+/* The policy by which Redis evicts keys when it is full; NULL if it does not answer. */
+const char *store_eviction_policy(struct redis *redis, struct arena *arena);
+
 /* Tells every running process to look for scans that were asked for, and for held records that are due. */
 void store_ring(struct redis *redis);
 

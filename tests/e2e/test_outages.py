@@ -85,6 +85,13 @@ class TestOnServersOfItsOwn:
         with closing(Servers(tmp_path / "servers")) as own:
             yield own
 
+    def test_a_redis_that_may_evict_links_is_refused(self, workspace, shop, crm, servers):
+        workspace.flow()
+        shop.contacts.fill(1)
+        servers.redis.config_set("maxmemory-policy", "allkeys-lru")
+        assert "allkeys-lru" in workspace.run("sync", status=2).stderr
+        assert crm.ledger == []
+
     @pytest.mark.parametrize("server", ["kafka", "redis"])
     def test_services_outlive_a_killed_server(self, workspace, shop, crm, servers, server):
         workspace.flow(read={"every": "200ms"})
