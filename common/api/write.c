@@ -15,7 +15,8 @@ enum { LARGEST_KEPT_BYTES = 1 << 20 };
 struct job {
     struct call call;
     struct shipment shipment;
-    size_t capacity; /* of parcels */
+    const struct datatype *datatype; /* not the request's, if the insert goes through another */
+    size_t capacity;                 /* of parcels */
     struct job *next_spare;
 };
 
@@ -44,6 +45,7 @@ static struct job *take_job(struct api *api, const struct datatype *datatype, en
         shipment->parcels = memory_resize(shipment->parcels, count * sizeof *shipment->parcels);
         job->capacity = count;
     }
+    job->datatype = datatype;
     shipment->writing = datatype_writing(datatype, operation);
     shipment->request = &shipment->writing->request;
     shipment->operation = operation;
@@ -102,7 +104,7 @@ static void set_parcel(struct job *job, size_t index, struct write *write)
 static struct job *job_for_part(const struct job *whole, size_t first, size_t count)
 {
     const struct shipment *shipment = &whole->shipment;
-    struct job *job = take_job(whole->call.api, shipment->request->datatype, shipment->operation, count);
+    struct job *job = take_job(whole->call.api, whole->datatype, shipment->operation, count);
     for (size_t i = 0; i < count; i++)
         set_parcel(job, i, shipment->parcels[first + i].write);
     return job;
@@ -198,6 +200,8 @@ void api_write(struct api *api, const struct datatype *datatype, enum operation 
     const struct request *apart = count == 1 ? next_apart(&job->shipment, writes[0]) : NULL;
     if (apart && !job->shipment.parcels->sent->length && !sends_file(writes[0], job->shipment.request)) {
         ship_apart(job, apart);
+    } else if (operation == OPERATION_UPDATE && !datatype->update->partial && writes[0]->current) {
+        ship_over(job, writes[0]->current);
     } else if (operation == OPERATION_UPDATE && !datatype->update->partial) {
         job->call.done = on_fresh_read;
         get_start(&job->call, datatype, writes[0]->id);

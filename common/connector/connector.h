@@ -104,6 +104,7 @@ struct writing {
     LIST_OF(struct request) apart; /* each named by its field */
 
     const struct expression *existing_id;
+    const struct via *via; /* in the insert of a carrier that another datatype has borrowed */
     bool needs_key;
     bool repeatable;
 };
@@ -136,10 +137,12 @@ struct datatype {
     struct deletion *deleted;
     struct file_source *file;
     LIST_OF(struct ref) refs; /* see refs.h */
+    struct via *via;          /* see via.h */
     const char *read_name, *write_name;
 
     struct reshaping read, write;
-    const char *type; /* "shop.order" */
+    bool has_children; /* that are written by updating it */
+    const char *type;  /* "shop.order" */
     const struct system *system;
     size_t identity_levels; /* how many levels json_parse_levels() needs to see the id and `updated` */
 };

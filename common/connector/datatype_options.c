@@ -2,6 +2,7 @@
 #include "common/connector/file.h"
 #include "common/connector/load.h"
 #include "common/connector/refs.h"
+#include "common/connector/via.h"
 
 // clang-format off
 #define REQUEST_OPTIONS \
@@ -150,6 +151,8 @@ static const struct option datatype_options[] = {
     {OPTION("delete", SECTION, struct datatype, delete), .section = &delete_section, .help = "Deletes a record"},
     {OPTION("refs", SECTION_MAP, struct datatype, refs), .section = &ref_section,
      .help = "Fields with the id of another record, which flows see by its name"},
+    {OPTION("via", SECTION, struct datatype, via), .section = &via_section,
+     .help = "Writes records through another datatype"},
     {OPTION("deleted", SECTION, struct datatype, deleted), .section = &deletion_section,
      .help = "How the system shows that a record was deleted"},
     {OPTION("file", SECTION, struct datatype, file), .section = &file_section,

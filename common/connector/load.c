@@ -4,6 +4,7 @@
 #include "common/connector/hooks.h"
 #include "common/connector/refs.h"
 #include "common/connector/template.h"
+#include "common/connector/via.h"
 #include "common/http/message.h"
 #include "common/http/url.h"
 #include "common/script/hooks.h"
@@ -119,7 +120,7 @@ static void refuse_unbuilt(struct loader *loader, const struct node *top)
     if (!datatypes)
         return;
     LIST_EACH (datatype, &datatypes->children) {
-        refuse_unbuilt_keys(loader, datatype, "with add via");
+        refuse_unbuilt_keys(loader, datatype, "with add");
         LIST_EACH (request, &datatype->children)
             refuse_unbuilt_keys(loader, request, "for_each if_match");
     }
@@ -210,6 +211,8 @@ static void prepare_system(struct loader *loader, struct system *system, const s
         auth_prepare(loader, system, system->auth);
     LIST_EACH (datatype, &system->datatypes)
         datatype_prepare(loader, system, datatype);
+    LIST_EACH (datatype, &system->datatypes)
+        via_prepare(loader, system, datatype);
     LIST_EACH (datatype, &system->datatypes)
         refs_prepare(loader, system, datatype);
     if (system->webhook)

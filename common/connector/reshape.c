@@ -1,6 +1,8 @@
 #include "common/connector/reshape.h"
 
 #include "common/connector/load.h"
+#include "common/connector/via.h"
+#include "common/flow/fields.h"
 #include "common/mapping/mapping.h"
 
 static struct doc *public_settings(struct arena *arena, const struct system *system)
@@ -59,7 +61,11 @@ struct doc *reshaping_try(const struct reshaping *reshaping, struct arena *arena
 struct doc *datatype_write(const struct datatype *datatype, struct arena *arena, struct doc *record,
                            struct error *error)
 {
-    return reshaping_apply(&datatype->write, arena, record, error);
+    struct doc *written = reshaping_apply(&datatype->write, arena, record, error);
+    if (!written || !datatype_is_child(datatype))
+        return written;
+    written = fields_remove(arena, written, datatype->via->parent);
+    return written ? written : doc_object(arena, 0);
 }
 
 struct doc *datatype_write_back(const struct datatype *datatype, struct arena *arena, struct doc *raw,

@@ -12,7 +12,8 @@
  */
 struct doc *datatype_read(const struct datatype *datatype, struct arena *arena, struct doc *raw, struct error *error);
 
-/* The shape in which `record` is written. The result is as for datatype_read(). */
+/* The shape in which `record` is written, which for a child of `via` lacks its parent's id. The result is as for
+ * datatype_read(). */
 struct doc *datatype_write(const struct datatype *datatype, struct arena *arena, struct doc *record,
                            struct error *error);
 

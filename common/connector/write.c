@@ -1,6 +1,7 @@
 #include "common/connector/batch.h"
 #include "common/connector/file.h"
 #include "common/connector/request.h"
+#include "common/connector/via.h"
 
 struct filling parcel_filling(const struct shipment *shipment, const struct parcel *parcel, struct arena *arena)
 {
@@ -77,10 +78,12 @@ struct write_result write_accepted(const struct shipment *shipment, struct arena
     const struct request *request = shipment->request;
     struct error error;
     bool inserted = shipment->operation == OPERATION_INSERT;
-    const struct doc *id = datatype_id(request->datatype, arena, record, inserted ? &error : NULL);
+    const struct via *via = inserted ? shipment->writing->via : NULL;
+    const struct doc *id = via ? via_generated_id(via, arena, record, &error)
+                               : datatype_id(request->datatype, arena, record, inserted ? &error : NULL);
     if (id || !inserted)
         return (struct write_result){OUTCOME_DONE, .id = inserted ? id : NULL,
-                                     .record = id && shipment->writing ? record : NULL};
+                                     .record = id && shipment->writing && !via ? record : NULL};
     const char *what =
         record ? arena_format(arena, "success, but %s", error.message) : "success, but no record and so no id";
     return (struct write_result){OUTCOME_UNKNOWN, .reason = reply_reason(request, arena, what, record)};

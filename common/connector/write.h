@@ -30,6 +30,7 @@ struct write {
     const char *key;      /* {key}; set for an insert whose datatype asks for one */
     void (*done)(struct write *write, const struct write_result *result);
     const struct upload *file; /* {file}, or NULL */
+    struct doc *current;       /* the raw record, if the caller has just read it, which saves a PUT that call */
 };
 
 /* One write within a call. */

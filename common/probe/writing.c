@@ -184,6 +184,10 @@ void probe_writing(struct probe *probe, struct doc *given, struct doc *example)
 {
     struct arena *arena = &probe->arena;
     const struct datatype *datatype = probe->datatype;
+    if (datatype->via) {
+        probe_report(probe, "insert", FINDING_NOTE, "it is written through another datatype, so nothing is written");
+        return;
+    }
     if (!datatype->insert || (!given && (!datatype->delete || datatype->insert->upsert))) {
         probe_report(probe, "insert", FINDING_NOTE, "%s",
                      !datatype->insert  ? "not declared, so nothing is written"

@@ -4,6 +4,8 @@
 #include "common/doc/json.h"
 #include "common/state/store.h"
 
+enum { HAS_SEAT = 8 }; /* added to the stored state */
+
 enum id_kind { ID_STRING, ID_NUMBER, ID_COMPOSITE };
 
 /* No id is empty, so this field of the owners can say that they are complete. */
@@ -72,7 +74,12 @@ static struct text pack_link(const struct link *link)
     static struct buffer value;
     buffer_clear(&value);
     pack_integer(&value, STORE_FORMAT);
-    pack_integer(&value, link->state);
+    pack_integer(&value, link->state + (link->seat.parent_id ? HAS_SEAT : 0));
+    if (link->seat.parent_id) {
+        pack_id(&value, link->seat.parent_id);
+        pack_hash(&value, link->seat.key);
+        pack_hash(&value, link->seat.next_key);
+    }
     pack_integer(&value, link->version);
     pack_integer(&value, link->file.edition);
     if (link->file.edition)
@@ -97,7 +104,14 @@ static struct link unpack_link(struct arena *arena, struct text value)
         return link;
     struct unpacker unpacker = {.rest = value};
     bool known = unpack_integer(&unpacker) == STORE_FORMAT;
-    link.state = (enum link_state)unpack_choice(&unpacker, LINK_GONE);
+    int state = unpack_choice(&unpacker, LINK_GONE + HAS_SEAT);
+    link.state = (enum link_state)(state % HAS_SEAT);
+    known = known && link.state <= LINK_GONE;
+    if (state >= HAS_SEAT) {
+        link.seat.parent_id = unpack_id(arena, &unpacker);
+        link.seat.key = unpack_hash(&unpacker);
+        link.seat.next_key = unpack_hash(&unpacker);
+    }
     link.version = unpack_integer(&unpacker);
     link.file.edition = unpack_integer(&unpacker);
     link.file.content_hash = link.file.edition ? unpack_hash(&unpacker) : 0;

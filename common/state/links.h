@@ -32,12 +32,20 @@ struct file_mark {
     uint64_t content_hash;
 };
 
+/* Where a child is in its parent; see seats.h. A deleted link has one while the child moves to that parent. */
+struct seat {
+    struct doc *parent_id; /* NULL if the record is no child, or if its link was imported */
+    uint64_t key;          /* of its `match` values */
+    uint64_t next_key;     /* which it may have instead, after a write of unknown outcome */
+};
+
 struct link {
     enum link_state state;
     int64_t version;
     struct doc *target_id;
     struct text sent; /* a hash of each field that the target is known to hold; see fields.h */
     struct intent intent;
+    struct seat seat;
     struct file_mark file;
     struct text stored; /* as it was read, for links_claim() */
 };

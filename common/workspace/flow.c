@@ -1,5 +1,6 @@
 /* Completes a flow that has been read: finds its datatypes, compiles its mappings, and checks that they fit together.
  */
+#include "common/connector/via.h"
 #include "common/flow/fields.h"
 #include "common/mapping/baseline.h"
 #include "common/workspace/landing.h"
@@ -24,7 +25,7 @@ static void find_datatype(const struct flow_loading *loading, struct side *side)
                    error.message);
 }
 
-static void require_operation(const struct flow_loading *loading, const struct side *side, const void *declared,
+static void require_operation(const struct flow_loading *loading, const struct side *side, bool declared,
                               const char *name, const char *purpose)
 {
     if (!declared)
@@ -111,6 +112,34 @@ static void load_source(const struct flow_loading *loading, struct side *side)
     }
 }
 
+/* Whether the path is, holds or lies in a field that says where in which parent a child is. */
+static bool places_child(const struct via *via, const struct path *path)
+{
+    bool places = path_starts_with(path, via->parent) || path_starts_with(via->parent, path);
+    LIST_EACH (field, &via->match)
+        places = places || path_starts_with(path, *field) || path_starts_with(*field, path);
+    return places;
+}
+
+static void check_child_match(const struct flow_loading *loading, const struct side *side)
+{
+    const struct via *via = side->datatype->via;
+    LIST_EACH (field, &side->match)
+        if (!via->match.count || !places_child(via, *field))
+            loader_problem(loading->loader, origin_of(&loading->flow->origin, "match"),
+                           "%s is matched within its parent, by the \"match\" of its \"via\", which lacks \"%s\"",
+                           side->origin.name, (*field)->spelling);
+}
+
+static void check_child_fields(const struct flow_loading *loading, const struct side *side)
+{
+    LIST_EACH (rule, &side->fields)
+        if (rule->path && rule->policy != FIELD_ALWAYS && places_child(side->datatype->via, rule->path))
+            loader_problem(loading->loader, rule->origin.node,
+                           "%s is found in its parent by \"%s\", so that must always be written", side->origin.name,
+                           rule->origin.name);
+}
+
 static void load_match(const struct flow_loading *loading, struct side *side)
 {
     const struct flow *flow = loading->flow;
@@ -126,8 +155,10 @@ static void load_match(const struct flow_loading *loading, struct side *side)
         *LIST_ADD(arena, &side->match) = path ? path : *field;
     }
     const struct datatype *target = side->datatype;
-    if (flow->match.count && !target->list && !finding_serves(target->find, &side->match))
-        require_operation(loading, side, NULL, "list", "for \"match\", or a \"find\" that searches by those fields");
+    if (datatype_writes_in_parent(target, OPERATION_INSERT))
+        check_child_match(loading, side);
+    else if (flow->match.count && !target->list && !finding_serves(target->find, &side->match))
+        require_operation(loading, side, false, "list", "for \"match\", or a \"find\" that searches by those fields");
 }
 
 static void load_target(const struct flow_loading *loading, struct side *side)
@@ -137,19 +168,23 @@ static void load_target(const struct flow_loading *loading, struct side *side)
     if (!side->datatype)
         return;
     if (!side->datatype->update || !flow->match.count)
-        require_operation(loading, side, side->datatype->insert, "insert", "to be a target");
+        require_operation(loading, side, datatype_can(side->datatype, OPERATION_INSERT), "insert", "to be a target");
     load_match(loading, side);
+    bool updates_in_parent = datatype_writes_in_parent(side->datatype, OPERATION_UPDATE);
     LIST_EACH (rule, &side->fields) {
-        if (rule->policy == FIELD_IF_EMPTY)
+        if (rule->policy == FIELD_IF_EMPTY && !updates_in_parent)
             require_operation(loading, side, side->datatype->get, "get", "for \"if_empty\"");
         if (!rule->path || !side->mapping || landing_is_written(side, rule->path, false))
             continue;
         const struct path *landing = flow->model ? landing_of(&loading->loader->arena, side, rule->path) : NULL;
         rule->path = landing ? landing : rule->path;
     }
+    if (updates_in_parent)
+        check_child_fields(loading, side);
     LIST_EACH (from, &flow->from) {
         if (route_deletes(&(struct route){.flow = flow, .from = from}))
-            require_operation(loading, side, side->datatype->delete, "delete", "for this flow's deletes");
+            require_operation(loading, side, datatype_can(side->datatype, OPERATION_DELETE), "delete",
+                              "for this flow's deletes");
         if (from->datatype == side->datatype)
             loader_problem(loading->loader, side->origin.node,
                            "%s is on both sides, and two-way flows are not supported yet", side->origin.name);

@@ -8,7 +8,8 @@ enum action decide_action(const struct link *link, const struct envelope *envelo
         return ACTION_NONE;
     if (link_has_copy(link))
         return envelope->change == CHANGE_DELETED ? ACTION_DELETE : ACTION_COMPARE;
-    return envelope->change == CHANGE_RECORD ? ACTION_INSERT : ACTION_NONE;
+    bool is_moving = link->seat.parent_id && envelope->change != CHANGE_DELETED;
+    return envelope->change == CHANGE_RECORD || is_moving ? ACTION_INSERT : ACTION_NONE;
 }
 
 struct doc *decide_updatable(struct arena *arena, const struct side *to, struct shapes shapes)

@@ -2,7 +2,9 @@
 
 #include "common/connector/reshape.h"
 #include "common/runtime/progress.h"
-#include "services/share/decision.h"
+#include "common/state/locks.h"
+#include "services/share/children.h"
+#include "services/share/family.h"
 #include "services/share/files.h"
 #include "services/share/matcher.h"
 
@@ -13,16 +15,16 @@
 
 enum { LONGEST_BATCH_WAIT_MS = 3000, LONGEST_QUIET_CHECK_WAIT_MS = 40 };
 
-/* A batch that is not full is worth sending only when no more records are on their way. */
-static bool may_send_partial_batch(struct lane *lane, const struct job *oldest)
+bool dispatch_has_waited_enough(struct lane *lane, int64_t since_ms)
 {
     struct outlet *outlet = lane->outlet;
     struct runtime *runtime = outlet->runtime;
-    int64_t waited_ms = runtime->now_ms - oldest->since_ms;
+    int64_t waited_ms = runtime->now_ms - since_ms;
     if (waited_ms >= LONGEST_BATCH_WAIT_MS || (outlet->is_full && !outlet->call_count && !lane->fresh.count))
         return true;
     if (runtime->now_ms >= lane->next_quiet_check_ms) {
-        bool expects_more = lane->fresh.count || outlet->is_full || matcher_is_working(lane->matcher);
+        bool expects_more = lane->fresh.count || outlet->is_full || matcher_is_working(lane->matcher) ||
+                            (lane->families && (lane->resting.count || lane->proposing_since_ms));
         if (!expects_more && progress_is_mapped(runtime, lane->ledger) && inbox_is_caught_up(outlet->inbox))
             return true;
         lane->next_quiet_check_ms = runtime->now_ms + MIN(1 + waited_ms / 2, LONGEST_QUIET_CHECK_WAIT_MS);
@@ -48,7 +50,8 @@ static const char *as_uuid(struct arena *arena, const uint64_t key[2])
                         key[0] >> 16 & 0xFFFF, key[0] >> 4 & 0xFFF, key[1] >> 52, key[1] & 0xFFFFFFFFFFFF);
 }
 
-static void prepare_insert(struct job *job)
+/* False if the attempt has ended. */
+static bool prepare_insert(struct job *job)
 {
     const struct datatype *datatype = job->lane->outlet->datatype;
     struct text json = job->letter->envelope.record;
@@ -58,14 +61,20 @@ static void prepare_insert(struct job *job)
     job->intent.record_hash = job->in_doubt && (job->intent.record_hash != hash || files_have_changed(job)) ? 0 : hash;
     job->intent.match_key = job->in_doubt ? job->intent.match_key : matcher_key_of(job);
     job->write.key = datatype_insert_needs_key(datatype) ? as_uuid(&job->arena, job->intent.key) : NULL;
-    job->write.sent = job->written == job->record ? doc_new(&job->arena, DOC_RAW, json) : job->written;
+    const struct via *via = datatype->insert->via;
+    job->write.sent = job->written == job->record && !via ? doc_new(&job->arena, DOC_RAW, json) : job->written;
     struct doc *updatable =
         link_has_copy(&job->link) ? decide_updatable(&job->arena, job->lane->to, job_shapes(job)) : NULL;
     job->write.sent = updatable ? updatable : job->write.sent;
+    struct error error;
+    if (!via || via_wrap_insert(via, &job->arena, &job->write, &error))
+        return true;
+    job_fail(job, OUTCOME_REFUSED, error.message);
+    return false;
 }
 
-/* Until the outcome is known, the target may hold either value of each field that is written, or nothing at all. */
-static void store_uncertainty(struct job *job)
+/* The target may hold either value of each field that is written, or nothing at all. */
+struct link dispatch_uncertain_link(struct job *job)
 {
     struct link link = job->link;
     if (job->operation == OPERATION_DELETE) {
@@ -75,7 +84,7 @@ static void store_uncertainty(struct job *job)
         link.sent = fields_common(&job->arena, fields_hashes(&job->arena, job->written), link.sent);
         link.file = files_have_changed(job) ? FILE_MARK_UNKNOWN : link.file;
     }
-    links_put(job->lane->ledger->links, job_id(job), &link);
+    return link;
 }
 
 struct sending {
@@ -97,12 +106,45 @@ static struct sending take_jobs(struct lane *lane, struct jobs *ready, size_t mo
                                     .sent = job->changes,
                                     .file = files_upload(job),
                                     .done = dispatch_take_result};
-        if (job->operation == OPERATION_INSERT)
-            prepare_insert(job);
+        if (job->operation == OPERATION_INSERT && !prepare_insert(job))
+            continue;
         job_move(job, NULL);
         sending.jobs[sending.count++] = job;
     }
     return sending;
+}
+
+/* The parent that the job's write changes, which must not be written for its children at the same time; or empty. */
+static struct text lock_name_of(struct job *job)
+{
+    const struct datatype *datatype = job->lane->outlet->datatype;
+    if (datatype->has_children)
+        return link_has_copy(&job->link) ? family_lock_name(&job->arena, datatype, job->link.target_id) : TEXT("");
+    const struct doc *parent_id = job->operation == OPERATION_DELETE ? job->link.seat.parent_id : job->seat.parent_id;
+    return parent_id ? family_lock_name(&job->arena, datatype->via->carrier, parent_id) : TEXT("");
+}
+
+/* Keeps only the jobs that need no lock or get theirs. */
+static void take_locks(struct outlet *outlet, struct sending *sending)
+{
+    struct text *names = ARENA_ARRAY(&outlet->scratch, struct text, sending->count);
+    size_t count = 0;
+    for (size_t i = 0; i < sending->count; i++) {
+        names[count] = sending->jobs[i]->lock = lock_name_of(sending->jobs[i]);
+        count += names[count].length != 0;
+    }
+    const bool *taken = count ? locks_take(outlet->locks, &outlet->scratch, names, count) : NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < sending->count; i++) {
+        struct job *job = sending->jobs[i];
+        if (!job->lock.length || (taken && *taken++)) {
+            sending->jobs[kept++] = job;
+            continue;
+        }
+        job->lock = TEXT("");
+        job_restart(job, LONGEST_QUIET_CHECK_WAIT_MS);
+    }
+    sending->count = kept;
 }
 
 /* Makes durable what must be known after a crash, and keeps only the jobs for which that worked. */
@@ -115,7 +157,8 @@ static void store_intents(struct lane *lane, struct sending *sending)
     for (size_t i = 0; i < sending->count; i++) {
         struct job *job = sending->jobs[i];
         if (link_has_copy(&job->link)) {
-            store_uncertainty(job);
+            struct link link = dispatch_uncertain_link(job);
+            links_put(lane->ledger->links, job_id(job), &link);
             continue;
         }
         ids[count] = job_id(job);
@@ -140,6 +183,11 @@ static void only_wake(void *context)
     (void)context;
 }
 
+size_t dispatch_take_turns(struct api *api, size_t wanted)
+{
+    return api_take_turns(api, wanted, only_wake, NULL);
+}
+
 static void dispatch_operation(struct lane *lane, enum operation operation)
 {
     struct outlet *outlet = lane->outlet;
@@ -150,12 +198,15 @@ static void dispatch_operation(struct lane *lane, enum operation operation)
                  "no record of the target matches, and its connector has no \"insert\"");
     if (!ready->count || !size)
         return;
-    size_t wanted = ready->count >= size ? ready->count / size : may_send_partial_batch(lane, jobs_first(ready));
-    size_t turns = wanted ? api_take_turns(outlet->api, wanted, only_wake, NULL) : 0;
+    size_t wanted =
+        ready->count >= size ? ready->count / size : dispatch_has_waited_enough(lane, jobs_first(ready)->since_ms);
+    size_t turns = wanted ? dispatch_take_turns(outlet->api, wanted) : 0;
     if (!turns)
         return;
     arena_reset(&outlet->scratch);
     struct sending sending = take_jobs(lane, ready, turns * size);
+    if (outlet->locks)
+        take_locks(outlet, &sending);
     store_intents(lane, &sending);
     struct write **writes = arena_allocate(&outlet->scratch, sending.count * sizeof(struct write *));
     for (size_t i = 0; i < sending.count; i++)
@@ -176,4 +227,5 @@ void dispatch_ready(struct lane *lane)
     dispatch_operation(lane, OPERATION_DELETE);
     dispatch_operation(lane, OPERATION_UPDATE);
     dispatch_operation(lane, OPERATION_INSERT);
+    families_step(lane->families);
 }

@@ -5,5 +5,14 @@
 
 void dispatch_ready(struct lane *lane);
 
+/* Whether to send less than a call could hold: no more records are on their way, or they take too long. */
+bool dispatch_has_waited_enough(struct lane *lane, int64_t since_ms);
+
+/* As api_take_turns(). The next step comes when it is worth asking again. */
+size_t dispatch_take_turns(struct api *api, size_t wanted);
+
+/* What the link of an update or delete must say until the outcome is known. */
+struct link dispatch_uncertain_link(struct job *job);
+
 /* The `done` of a job's write. */
 void dispatch_take_result(struct write *write, const struct write_result *result);

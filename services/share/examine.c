@@ -2,7 +2,8 @@
 
 #include "common/connector/reshape.h"
 #include "common/flow/fields.h"
-#include "services/share/decision.h"
+#include "common/state/seats.h"
+#include "services/share/children.h"
 #include "services/share/files.h"
 #include "services/share/guard.h"
 #include "services/share/matcher.h"
@@ -15,6 +16,7 @@ void examine_unlink(struct job *job, enum link_state state)
 {
     struct links *links = job->lane->ledger->links;
     links_remove(links, job_id(job), &job->link);
+    seats_remove(links, &job->link.seat);
     if (link_has_copy(&job->link))
         matcher_forget_copy(job);
     if (state != LINK_NONE)
@@ -29,9 +31,14 @@ void examine_in_step(struct job *job, const struct doc *target_id)
     struct link link = {.state = LINK_MADE,
                         .version = job->letter->envelope.version,
                         .target_id = (struct doc *)target_id,
+                        .seat = job->seat,
                         .sent = fields_hashes(&job->arena, job->written),
                         .file = job->file};
     links_put(job->lane->ledger->links, job_id(job), &link);
+    if (job->seat.parent_id) {
+        seats_remove(job->lane->ledger->links, &job->link.seat);
+        seats_put(job->lane->ledger->links, job_id(job), &job->seat);
+    }
     job->in_doubt = false;
     job_finish(job);
 }
@@ -58,16 +65,17 @@ void examine_missing_copy(struct job *job)
 static void write_changes(struct job *job)
 {
     const struct datatype *datatype = job->lane->outlet->datatype;
+    bool updates = datatype_can(datatype, OPERATION_UPDATE);
     bool upserts = datatype->insert && datatype->insert->upsert;
     if (files_are_behind(job) && !files_fetch(job, write_changes))
         return;
     job->changes = files_sent_changes(job);
     if (files_have_changed(job) && files_write_changed(job))
         return;
-    if (!job->changes || (!datatype->update && !upserts && job->link.state == LINK_ADOPTED))
+    if (!job->changes || (!updates && !upserts && job->link.state == LINK_ADOPTED))
         examine_in_step(job, job->link.target_id);
-    else if (datatype->update || upserts)
-        job_make_ready(job, datatype->update ? OPERATION_UPDATE : OPERATION_INSERT);
+    else if (updates || upserts)
+        job_make_ready(job, updates ? OPERATION_UPDATE : OPERATION_INSERT);
     else
         job_hold(job, HELD_FAILED, QUEUE_BY_HAND,
                  arena_format(&job->arena,
@@ -101,7 +109,8 @@ void examine_copy(struct job *job)
     if (!job_record(job))
         return;
     job->changes = decide_changes(&job->arena, job->lane->to, &job->link, job_shapes(job));
-    if (!changes_need_read(&job->arena, job->lane->to, job_shapes(job), job->changes)) {
+    if (datatype_writes_in_parent(outlet->datatype, OPERATION_UPDATE) ||
+        !changes_need_read(&job->arena, job->lane->to, job_shapes(job), job->changes)) {
         write_changes(job);
         return;
     }
@@ -189,6 +198,7 @@ static void examine(struct job *job, const struct link *link)
         job->link.stored = arena_copy(&job->arena, link->stored);
         job->link.sent = arena_copy(&job->arena, link->sent);
         job->link.target_id = doc_copy(&job->arena, link->target_id);
+        job->link.seat.parent_id = doc_copy(&job->arena, link->seat.parent_id);
     }
     if (is_own_unused_intent(job)) {
         examine_unlink(job, LINK_NONE);
@@ -201,10 +211,11 @@ static void examine(struct job *job, const struct link *link)
         [ACTION_NONE] = job_finish,      [ACTION_INSERT] = examine_new,    [ACTION_SETTLE] = examine_unsettled,
         [ACTION_COMPARE] = examine_copy, [ACTION_DELETE] = examine_delete,
     };
+    enum action action = decide_action(&job->link, &job->letter->envelope);
     if (job->lane->ledger->route->is_of_names && job->link.state != LINK_INTENT)
         examine_name(job);
-    else
-        next_steps[decide_action(&job->link, &job->letter->envelope)](job);
+    else if (!job->lane->families || !children_examine(job, action))
+        next_steps[action](job);
 }
 
 void examine_fresh(struct lane *lane)

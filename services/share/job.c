@@ -4,7 +4,8 @@
 #include "common/base/memory.h"
 #include "common/connector/reshape.h"
 #include "common/doc/json.h"
-#include "services/share/decision.h"
+#include "common/state/locks.h"
+#include "services/share/children.h"
 #include "services/share/files.h"
 #include "services/share/matcher.h"
 
@@ -49,8 +50,17 @@ static void finish_letter(struct outlet *outlet, struct letter *letter)
     inbox_finish(outlet->inbox, letter);
 }
 
+static void unlock(struct job *job)
+{
+    if (job->lock.length)
+        locks_release(job->lane->outlet->locks, job->lock);
+    job->lock = (struct text){0};
+}
+
 static void forget_attempt(struct job *job)
 {
+    unlock(job);
+    job->seat = (struct seat){0};
     arena_free(&job->arena);
     job->link = (struct link){0};
     job->record = job->written = job->changes = NULL;
@@ -64,6 +74,8 @@ static void take_newer(struct job *job)
     job->letter = job->newer;
     job->newer = NULL;
     job->attempts = 0;
+    job->most_in_write = 0;
+    job->wants_taken_key = false;
 }
 
 void job_restart(struct job *job, int64_t wait_ms)
@@ -142,7 +154,10 @@ static void queue_write(struct job *job)
 void job_make_ready(struct job *job, enum operation operation)
 {
     job->operation = operation;
-    queue_write(job);
+    if (datatype_writes_in_parent(job->lane->outlet->datatype, operation))
+        children_make_ready(job);
+    else
+        queue_write(job);
 }
 
 static void free_job(struct job *job)
@@ -165,6 +180,7 @@ static void end(struct job *job)
         job_restart(job, 0);
         return;
     }
+    unlock(job);
     unqueue(job);
     finish_letter(lane->outlet, job->letter);
     table_remove(&lane->jobs, job_id(job));

@@ -6,7 +6,8 @@
  *
  *     fresh -> examine.c -> [matcher.c | guard.c] -> [files.c] -> ready -> dispatch.c -> done, held, or resting
  *
- * and each time that it is fresh its link is read again, so no step trusts what an earlier attempt knew.
+ * and each time that it is fresh its link is read again, so no step trusts what an earlier attempt knew. A child
+ * that is written inside its parent goes from examine.c to family.c instead.
  */
 #pragma once
 
@@ -32,7 +33,9 @@ struct job {
     char *doubt;          /* why, if this process saw it happen */
     bool was_held;
     bool was_deferred;
-    bool has_reserved; /* a match key, perhaps */
+    bool has_reserved;    /* a match key, perhaps */
+    bool wants_taken_key; /* a sibling in its parent has it */
+    size_t most_in_write; /* of its parent, once a larger one was refused; or 0 */
     int attempts;
     struct fetched_file *fetched; /* or NULL */
     int64_t since_ms;             /* when it became ready; while it rests, until when */
@@ -50,6 +53,9 @@ struct job {
     int64_t found_us;  /* when `find` was asked */
     bool needs_full_list;
     bool can_be_found;
+    struct seat seat;  /* where a child's record says that it belongs */
+    struct item *item; /* what its parent has of it */
+    struct text lock;  /* held in the outlet's `locks`, or empty */
 
     size_t id_length;
     char id[];
@@ -66,7 +72,8 @@ struct lane {
     struct jobs ready[OPERATION_DELETE + 1];
     int64_t next_rested_ms;
     int64_t next_quiet_check_ms;
-    struct matcher *matcher; /* NULL if the target's records cannot be searched */
+    struct families *families; /* NULL unless the target's records are children */
+    struct matcher *matcher;   /* NULL if the target's records cannot be searched */
 
     int64_t proposing_since_ms; /* 0 if no deletes are known to be proposed */
     int64_t next_proposal_check_ms;
@@ -81,6 +88,7 @@ struct outlet {
     struct api *api;
     struct inbox *inbox;
     struct guard *guard;
+    struct locks *locks; /* NULL unless its own requests can meet the write of a parent for its children */
     LIST_OF(struct lane) lanes;
     size_t job_count, job_limit, job_bytes;
     size_t call_count; /* jobs with a call under way */
@@ -118,7 +126,7 @@ void job_move(struct job *job, struct jobs *queue);
  */
 struct doc *job_record(struct job *job);
 
-/* Readies the job for a write. */
+/* Readies the job for a write. That of a child may end the attempt. */
 void job_make_ready(struct job *job, enum operation operation);
 
 /* Each of the following ends the attempt, and may free the job. */

@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "common/flow/fields.h"
+#include "common/connector/via.h"
 #include "common/workspace/landing.h"
 #include "services/share/examine.h"
 #include "services/share/files.h"
@@ -38,7 +38,7 @@ struct matcher *matcher_new(struct lane *lane)
     struct outlet *outlet = lane->outlet;
     const struct finding *find = outlet->datatype->find;
     const struct paths *fields = lane->to->match.count || !find ? &lane->to->match : &find->record_paths;
-    if (!fields->count)
+    if (!fields->count || datatype_writes_in_parent(outlet->datatype, OPERATION_INSERT))
         return NULL;
     struct matcher *matcher = memory_zeroed(1, sizeof *matcher);
     matcher->lane = lane;
@@ -72,7 +72,7 @@ uint64_t matcher_key_of(const struct job *job)
 
 void matcher_note_copy(struct job *job, const struct doc *target_id)
 {
-    if (job->lane->to->match.count)
+    if (job->lane->matcher && job->lane->to->match.count)
         candidates_put(job->lane->matcher->survey.candidates, target_id, matcher_key_of(job),
                        fields_hashes(&job->arena, job->written), clock_wall_us() + LONGEST_INDEX_LAG_US);
 }

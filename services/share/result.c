@@ -2,7 +2,7 @@
 #include "services/share/dispatch.h"
 
 #include "common/connector/reshape.h"
-#include "services/share/decision.h"
+#include "services/share/children.h"
 #include "services/share/examine.h"
 #include "services/share/files.h"
 #include "services/share/matcher.h"
@@ -33,7 +33,8 @@ static void adopt_existing(struct job *job, const struct doc *target_id)
 
 static void take_inserted(struct job *job, const struct doc *target_id)
 {
-    count(job, OPERATION_INSERT);
+    bool has_moved = job->link.state == LINK_DELETED && job->link.seat.parent_id;
+    count(job, has_moved ? OPERATION_UPDATE : OPERATION_INSERT);
     matcher_note_copy(job, target_id);
     if (job->intent.record_hash || job->lane->outlet->datatype->insert->upsert) {
         examine_in_step(job, target_id);
@@ -98,6 +99,10 @@ static void take_delete_result(struct job *job, const struct write_result *resul
 {
     if (result->outcome != OUTCOME_DONE && result->outcome != OUTCOME_GONE) {
         job_fail(job, result->outcome, result->reason);
+        return;
+    }
+    if (job_is_moving(job)) {
+        children_move_on(job);
         return;
     }
     count(job, OPERATION_DELETE);

@@ -1,10 +1,13 @@
 #include "services/services.h"
 
 #include "common/base/memory.h"
+#include "common/connector/via.h"
 #include "common/runtime/progress.h"
+#include "common/state/locks.h"
 #include "common/state/needs.h"
 #include "services/share/dispatch.h"
 #include "services/share/examine.h"
+#include "services/share/family.h"
 #include "services/share/files.h"
 #include "services/share/guard.h"
 #include "services/share/matcher.h"
@@ -15,6 +18,7 @@
 
 enum {
     FEWEST_JOBS = 1000,
+    FEWEST_JOBS_OF_CHILDREN = 20000, /* those of one parent come by different partitions, and so far apart */
     MOST_JOB_BYTES = 24 << 20,
     PROPOSAL_CHECK_EVERY_MS = 20,
     LONGEST_PROPOSAL_MS = 60000,
@@ -38,6 +42,7 @@ static void open_lane(struct lane *lane, struct outlet *outlet, struct ledger *l
     for (size_t i = 0; i < COUNT_OF(lane->ready); i++)
         jobs_init(&lane->ready[i]);
     lane->matcher = matcher_new(lane);
+    lane->families = families_new(lane);
     if (!ledger->route->is_of_names)
         links_register(ledger->links);
     inbox_add_shelf(outlet->inbox, ledger->unwritten);
@@ -50,6 +55,10 @@ static void open_outlet(struct outlet *outlet, struct runtime *runtime, const st
     outlet->api = runtime_api(runtime, datatype->system);
     outlet->inbox = inbox_open(runtime, "share", datatype->type, target->topic);
     outlet->guard = guard_new(outlet);
+    if (datatype->has_children || (datatype_is_child(datatype) && datatype->via->list == VIA_REPLACE))
+        outlet->locks = locks_new(runtime->redis);
+    if (datatype_is_child(datatype))
+        outlet->job_limit = FEWEST_JOBS_OF_CHILDREN;
     inbox_add_bookmark(outlet->inbox, SHARE_BOOKMARK);
     for (enum operation operation = OPERATION_INSERT; operation <= OPERATION_DELETE; operation++)
         outlet->job_limit = MAX(outlet->job_limit,
@@ -100,6 +109,17 @@ static void take_letters(struct outlet *outlet)
     }
 }
 
+/* Children do not wait for the other writes to end, because their deletes are to be part of those. */
+static bool has_all_deletes(const struct lane *lane)
+{
+    const struct outlet *outlet = lane->outlet;
+    bool sees_all = lane->families && !lane->fresh.count && !outlet->is_full;
+    for (int partition = 0; sees_all && partition < outlet->target->topic->partition_count; partition++)
+        sees_all = inbox_holds(outlet->inbox, partition);
+    return progress_is_mapped(outlet->runtime, lane->ledger) &&
+           ((sees_all && inbox_is_caught_up(outlet->inbox)) || progress_unwritten(outlet->runtime, lane->ledger) == 0);
+}
+
 /* Deletes are judged together, once all that come with them have arrived. */
 static void judge_proposed_deletes(struct lane *lane)
 {
@@ -110,7 +130,7 @@ static void judge_proposed_deletes(struct lane *lane)
     lane->next_proposal_check_ms = runtime->now_ms + PROPOSAL_CHECK_EVERY_MS;
     int64_t count = shelf_count(ledger->unwritten, QUEUE_PROPOSED, QUEUE_PROPOSED);
     bool overdue = runtime->now_ms - lane->proposing_since_ms >= LONGEST_PROPOSAL_MS;
-    if (count > 0 && (overdue || (progress_is_mapped(runtime, ledger) && progress_unwritten(runtime, ledger) == 0))) {
+    if (count > 0 && (overdue || has_all_deletes(lane))) {
         int64_t held = ledger_judge_deletes(ledger);
         if (held > 0)
             activity_note(runtime->redis, LEVEL_WARNING, &ledger->subject,
@@ -180,6 +200,9 @@ static void advance_jobs(struct outlet *outlet)
 
 static void step_outlet(struct outlet *outlet)
 {
+    locks_renew(outlet->locks);
+    LIST_EACH (lane, &outlet->lanes)
+        families_renew(lane->families);
     if (api_has_given_up(outlet->api)) {
         inbox_give_up(outlet->inbox);
         LIST_EACH (lane, &outlet->lanes)
@@ -219,9 +242,11 @@ static void close_share(void *state)
         LIST_EACH (lane, &outlet->lanes) {
             report(lane);
             matcher_free(lane->matcher);
+            families_free(lane->families);
             lane_free_jobs(lane);
         }
         guard_free(outlet->guard);
+        locks_free(outlet->locks);
         inbox_close(outlet->inbox);
         arena_free(&outlet->scratch);
     }
