@@ -61,9 +61,10 @@ static bool is_at_home(const struct call *call)
     return url_same_origin(buffer_text(&call->exchange.request.url), text_of(call->api->system->base_url));
 }
 
-static const char *why_forbidden(struct download *download, struct text url)
+static const char *why_forbidden(struct download *download)
 {
     struct arena *arena = &download->call.arena;
+    struct text url = buffer_text(&download->call.exchange.request.url);
     const char *how = download->redirects ? "is redirected to" : "is at";
     struct text origin = url_origin(url);
     if (url.length > FILE_LONGEST_URL)
@@ -93,7 +94,6 @@ static void request_url(struct download *download, struct text url)
     struct call *call = &download->call;
     struct http_request *out = &call->exchange.request;
     const struct file_source *file = download->datatype->file;
-    const char *forbidden = why_forbidden(download, url);
     struct error error;
     spool_free(out->download);
     http_request_start(out, "GET");
@@ -101,6 +101,7 @@ static void request_url(struct download *download, struct text url)
     out->repeatable = true;
     out->download = spool_new();
     out->largest_download_bytes = (size_t)file->largest_mb << 20;
+    const char *forbidden = why_forbidden(download);
     if (call->api->stopped)
         call_end_later(call, VERDICT_UNSENT, api_why_ended(call->api));
     else if (forbidden)

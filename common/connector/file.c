@@ -79,7 +79,7 @@ void file_check_request(struct loader *loader, const struct request *request, co
     size_t proper = body && body == request->body_node && text_is(body->text, "{file}");
     unsigned elsewhere = template_placeholders(request->path) | template_placeholders(request->query) |
                          template_placeholders(request->headers);
-    for (size_t i = 0; request->as_multipart && i < body->children.count; i++) {
+    for (size_t i = 0; body && request->as_multipart && i < body->children.count; i++) {
         const struct node *field = &body->children.items[i];
         if (text_is(field->text, "{file}"))
             proper++;
@@ -91,7 +91,7 @@ void file_check_request(struct loader *loader, const struct request *request, co
                        "{file} must stand alone, and once: as the whole \"body\", or as a field of \"multipart\"");
     if (request->placeholders & USES(FILE_FACT) && !request_takes_file(request))
         loader_problem(loader, request->origin.node, "a file's name, type and size are known only beside {file}");
-    if (request->as_multipart && body->kind != NODE_MAP && !text_is(body->text, "{record}"))
+    if (body && request->as_multipart && body->kind != NODE_MAP && !text_is(body->text, "{record}"))
         loader_problem(loader, body, "\"multipart\" must be a map of names and values, or \"{record}\"");
 }
 

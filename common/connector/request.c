@@ -45,7 +45,7 @@ static void write_body(const struct draft *draft, struct arena *arena, struct ht
     const struct doc *file = draft->filling ? draft->filling->values[PLACEHOLDER_FILE] : NULL;
     if (request->as_multipart) {
         multipart_write(out, arena, body, file, draft->file);
-    } else if (body == file) {
+    } else if (draft->file && body == file) {
         out->upload = draft->file->content;
         out->upload_offset = 0;
         add_usual_header(out, "Content-Type", draft->file->type);

@@ -44,6 +44,8 @@ bool shipment_pack(struct shipment *shipment, struct arena *arena, struct http_r
     struct filling filling = parcel_filling(shipment, shipment->parcels, arena);
     if (writing && writing->batch)
         batch_fill(shipment, arena, &filling);
+    if (request_takes_file(request) && shipment->operation == OPERATION_INSERT && !shipment->parcels->write->file)
+        return error_set(error, "%s takes {file}, which only a record of a flow can bring", request->label);
     if (request_takes_file(request))
         fill_for_file(shipment, arena, &filling);
     struct doc *body = template_fill(request->body, arena, &filling);

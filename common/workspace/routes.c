@@ -16,15 +16,19 @@ bool route_deletes(const struct route *route)
     return route->flow->deletes->mode == DELETES_PROPAGATE || route->from->on_exit == EXIT_DELETE;
 }
 
+static void check_file(struct loader *loader, const struct side *from, const struct side *to)
+{
+    if (to->datatype && from->datatype && datatype_takes_file(to->datatype) && !from->datatype->file)
+        loader_problem(loader, to->origin.node, "%s is written with {file}, but %s declares no \"file\"",
+                       to->datatype->type, from->datatype->type);
+}
+
 static void add_route(struct loader *loader, struct workspace *workspace, const struct flow *flow,
                       const struct side *from, const struct side *to)
 {
     struct route route = {.flow = flow, .from = from, .to = to, .source_type = from->origin.name};
     route.target_type = to ? to->origin.name : arena_format(&loader->arena, "model.%s", flow->origin.name);
     const struct route *twin = workspace_route(workspace, text_of(route.source_type), text_of(route.target_type));
-    if (to && to->datatype && from->datatype && datatype_takes_file(to->datatype) && !from->datatype->file)
-        loader_problem(loader, to->origin.node, "%s is written with {file}, but %s declares no \"file\"",
-                       route.target_type, route.source_type);
     if (twin)
         loader_problem(loader, to ? to->origin.node : from->origin.node,
                        "the flow \"%s\" already leads from %s to %s, and a record has one link between two types; make "
@@ -68,8 +72,10 @@ void routes_list(struct loader *loader, struct workspace *workspace)
         LIST_EACH (from, &flow->from) {
             if (!flow->to.count)
                 add_route(loader, workspace, flow, from, NULL);
-            LIST_EACH (to, &flow->to)
+            LIST_EACH (to, &flow->to) {
                 add_route(loader, workspace, flow, from, to);
+                check_file(loader, from, to);
+            }
         }
     }
     order_chains(loader, workspace);

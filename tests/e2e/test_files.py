@@ -4,12 +4,13 @@ import email.policy
 import random
 import threading
 import time
+from contextlib import contextmanager
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from harness import faults
+from harness import auth, faults
 from harness.http import Reply
 from harness.program import eventually
 
@@ -282,6 +283,44 @@ def test_a_failed_download_holds_its_record_and_recovers(workspace, shop, crm, m
     assert [fields(request)["files"] for request in crm.writes] == [b"good", PHOTO]
 
 
+def test_running_services_try_a_download_again(workspace, media, assets, target):
+    workspace.flow("assets", "shop.asset", "crm.upload", read={"every": "200ms"})
+    assets.add(url="/media/late")
+    workspace.up()
+    eventually(workspace.held)
+    media.put("late")
+    eventually(workspace.links)
+
+
+@pytest.mark.parametrize("kind", [auth.KeyInQuery, auth.KeyInHeader, auth.OAuth])
+def test_a_download_logs_in_at_home_only(workspace, shop, cdn, assets, target, kind):
+    def guarded(request, _proceed):
+        return shop.auth.intercept(shop, request) or Reply(302, None, {"Location": cdn.api.url + cdn.put("1")})
+
+    shop.use_auth(kind())
+    if kind is auth.OAuth:
+        shop.on("GET /private", lambda request, proceed: shop.auth.valid.clear() or proceed(), times=1)
+    shop.on("GET /private", guarded)
+    assets.datatype["file"]["origins"] = [cdn.api.url]
+    assets.add(url="/private")
+
+    assert workspace.sync() == {"inserted": 1}
+    assert [request.status for request in shop.requests("GET /private")] == [401] * (kind is auth.OAuth) + [302]
+    assert "canary" not in f"{cdn.downloads[0].target} {cdn.downloads[0].headers}"
+
+
+def test_a_matched_record_is_not_uploaded_again(workspace, crm, media, assets, target):
+    del target["update"]
+    target["list"] = {"path": "/contacts", "records": "results"}
+    workspace.flow("assets", "shop.asset", "crm.upload", match=["title"])
+    crm.contacts.add(title="Known")
+    asset = assets.add(url=media.put("1"), title="Known")
+    assert workspace.sync() == {}
+    assets.edit(asset, url=media.put("2", b"new"))
+    assert workspace.sync(status=1) == {"held": 1}
+    assert not crm.writes
+
+
 def test_many_bad_files_pause_nothing(workspace, media, assets, target):
     for number in range(40):
         assets.add(url=media.put(f"bad{number}"))
@@ -419,14 +458,36 @@ class SlowReader(BaseHTTPRequestHandler):
         self.wfile.write(b'HTTP/1.0 201 Created\r\n\r\n{"id": %d}' % (self.headers["Content-Length"] == "100000000"))
 
 
+class Refuser(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.wfile.write(b"HTTP/1.1 413 Too Large\r\nContent-Length: 7\r\nConnection: close\r\n\r\ntoo big")
+
+
+@contextmanager
+def served_by(api, handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        api.settings["url"] = f"http://127.0.0.1:{server.server_port}"
+        try:
+            yield
+        finally:
+            server.shutdown()
+
+
+def test_a_refusal_before_the_upload_ends_is_definite(workspace, crm, media, assets, target):
+    for _ in range(12):
+        assets.add(url=media.put("1", bytes(20_000_000)))
+    with served_by(crm, Refuser):
+        workspace.sync(status=1)
+    assert {(held["state"], "413" in held["reason"]) for held in workspace.held().values()} == {("failed", True)}
+
+
 def test_a_large_file_outlasts_the_timeout_in_little_memory(workspace, shop, crm, media, assets, target):
     shop.connector["timeout"] = crm.connector["timeout"] = "1500ms"
     target["insert"] = {"path": "/upload", "body": "{file}"}
     asset = assets.add(url=media.put("1", bytes(100_000_000)))
     media.misbehave("GET /media/1", faults.altered(lambda reply: replace(reply, pause_s=0.2)))
-    with HTTPServer(("127.0.0.1", 0), SlowReader) as slow:
-        threading.Thread(target=slow.handle_request, daemon=True).start()
-        crm.settings["url"] = f"http://127.0.0.1:{slow.server_port}"
+    with served_by(crm, SlowReader):
         process = workspace.up()
         assert eventually(lambda: workspace.links() or workspace.held()) == [(asset["id"], "1")]
     assert process.peak_mb < 50 or "sanitized" in str(process.popen.args[0])
