@@ -74,6 +74,8 @@ static const char *syntax_advice(struct text line)
         return "; YAML is indented with spaces, not tabs";
     if (memmem(string, line.length, "\u00A0", 2))
         return "; the line has a no-break space where YAML needs a plain one";
+    if (memmem(string, line.length, "\xC2\xA0", 2))
+        return "; there is a no-break space where YAML wants a plain one";
     if (memmem(string, line.length, " #", 2))
         return "; \" #\" starts a comment, so put Lua that uses # in quotes";
     if (memmem(string, line.length, "[$", 2) || memmem(string, line.length, "${", 2))
@@ -98,6 +100,8 @@ static bool refuse_syntax(struct reader *reader)
     const char *advice = syntax_advice(line_at(reader, line));
     if (!*advice && parser->context)
         advice = syntax_advice(line_at(reader, parser->context_mark.line));
+    if (!*advice && line)
+        advice = syntax_advice(line_at(reader, line - 1));
     return refuse(reader, line, arena_format(arena, "not valid YAML: %s%s%s", parser->problem, context, advice));
 }
 
