@@ -10,7 +10,7 @@ static bool concerns_flow(const struct session *session, const struct doc *entry
         return !session->flow || text_is(flow, session->flow->origin.name);
     const struct doc *type = doc_get(entry, TEXT("source_type"));
     const struct source *source = type ? runtime_source(&session->runtime, type->bytes) : NULL;
-    return !type || (source && source->ledgers.count);
+    return !type || (source && source->planned);
 }
 
 static enum status list(struct session *session, const struct invocation *invocation)

@@ -49,7 +49,7 @@ static enum status list(struct session *session, const struct invocation *invoca
         if (is_of_names(*shelf))
             continue;
         if (!session->flow ||
-            (route ? route->flow == session->flow : !subject->target_type && source && source->ledgers.count))
+            (route ? route->flow == session->flow : !subject->target_type && source && source->planned))
             listed = listed && shelf_walk(*shelf, report_held, &listing);
     }
     report_finish(&listing.report, listed ? "Nothing is held." : NULL);

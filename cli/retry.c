@@ -71,6 +71,8 @@ static enum status retry(struct session *session, const struct invocation *invoc
     struct report report = report_start(invocation, columns);
     enum status status = STATUS_DONE;
     LIST_EACH (source, &session->runtime.sources) {
+        if (source->planned && !source->ledgers.count)
+            retry_source(source);
         LIST_EACH (ledger, &source->ledgers) {
             int64_t count = ledger == source->ledgers.items ? retry_source(source) : 0;
             status = status == STATUS_DONE ? retry_route(session, source, *ledger, &count) : status;

@@ -205,6 +205,19 @@ static bool run_to_the_end(struct sync *sync)
     return true;
 }
 
+/* What collect holds of the source, and of those that it needs and no flow reads. Each is `counted` once. */
+static int64_t count_unread(struct runtime *runtime, const struct source *source, bool *counted)
+{
+    bool *flag = &counted[source - runtime->sources.items];
+    if (*flag)
+        return 0;
+    *flag = true;
+    int64_t count = shelf_count(source->unread, QUEUE_DUE, QUEUE_FIRST_RUN);
+    LIST_EACH (supplier, &source->suppliers)
+        count += supplier->source->ledgers.count ? 0 : count_unread(runtime, supplier->source, counted);
+    return count;
+}
+
 /* Says whether all went well. */
 static bool summarise(struct sync *sync, const struct invocation *invocation)
 {
@@ -213,11 +226,11 @@ static bool summarise(struct sync *sync, const struct invocation *invocation)
     struct report report = report_start(invocation, columns);
     bool complete = true;
     int64_t held_count = 0;
+    bool *counted = ARENA_ARRAY(&sync->scratch, bool, sync->runtime.sources.count);
     log_progress("");
     LIST_EACH (route, &sync->routes) {
-        bool first_of_source = route == sync->routes.items || route[-1].source != route->source;
         int64_t held = ledger_count_held(route->ledger, QUEUE_DUE, QUEUE_FIRST_RUN) +
-                       (first_of_source ? shelf_count(route->source->unread, QUEUE_DUE, QUEUE_FIRST_RUN) : 0);
+                       count_unread(&sync->runtime, route->source, counted);
         bool is_complete = sync->finished && !route->abandoned && !route->incomplete;
         complete = complete && is_complete;
         if (!count_writes(route) ||

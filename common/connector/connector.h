@@ -64,8 +64,26 @@ struct listing {
     struct paging *paging;
     const struct node *empty;
     const struct path *unwrap;
+    const char *for_each;
 
     bool uses_since;
+};
+
+/* An entry of `with` or `before_write`: a detail request, or a hop. */
+struct completion {
+    struct listing listing;
+    const char *hop;
+    const struct node *where_node;
+    struct paths fields;
+    bool many;
+
+    const struct path *field;
+};
+
+/* An entry of `add`. */
+struct addition {
+    const struct path *field;
+    const struct template *value;
 };
 
 struct finding {
@@ -136,13 +154,20 @@ struct datatype {
     struct writing *insert, *update, *delete;
     struct deletion *deleted;
     struct file_source *file;
+    LIST_OF(struct completion) with, before_write;
+    const struct node *add_node;
     LIST_OF(struct ref) refs; /* see refs.h */
     struct via *via;          /* see via.h */
     const char *read_name, *write_name;
 
     struct reshaping read, write;
-    bool has_children; /* that are written by updating it */
-    const char *type;  /* "shop.order" */
+    bool has_children;             /* that are written by updating it */
+    const struct datatype *parent; /* of `for_each` */
+    LIST_OF(struct addition) additions;
+    LIST_OF(const struct completion *) details;
+    LIST_OF(const struct join *) joins, write_joins; /* see join.h */
+    uint64_t recipe;  /* a hash of all that completes a record; 0 if it is published as it is read */
+    const char *type; /* "shop.order" */
     const struct system *system;
     size_t identity_levels; /* how many levels json_parse_levels() needs to see the id and `updated` */
 };

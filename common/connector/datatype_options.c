@@ -5,9 +5,10 @@
 #include "common/connector/via.h"
 
 // clang-format off
-#define REQUEST_OPTIONS \
+#define REQUEST_OPTIONS REQUEST_OPTIONS_WHERE(true)
+#define REQUEST_OPTIONS_WHERE(needs_path) \
     {OPTION("method", TEXT, struct request, method), .help = "The HTTP method; the default suits the operation"}, \
-    {OPTION("path", NODE, struct request, path_node), .required = true, .help = "Follows base_url"}, \
+    {OPTION("path", NODE, struct request, path_node), .required = (needs_path), .help = "Follows base_url"}, \
     {OPTION("query", NODE, struct request, query_node), .help = "Parameters of the URL; an empty one is left out"}, \
     {OPTION("headers", NODE, struct request, headers_node), .help = "Laid over the connector's headers"}, \
     {OPTION("body", NODE, struct request, body_node), .help = "Sent as JSON; a write's default is the record"}, \
@@ -70,7 +71,9 @@ static const struct option paging_options[] = {
 static const struct section paging_section = {"\"paginate\"", sizeof(struct paging), paging_options, "type"};
 
 static const struct option listing_options[] = {
-    REQUEST_OPTIONS,
+    REQUEST_OPTIONS_WHERE(false),
+    {OPTION("for_each", TEXT, struct listing, for_each),
+     .help = "The datatype under whose records these are listed; without path they are embedded in them"},
     {OPTION("paginate", SECTION, struct listing, paging), .section = &paging_section,
      .help = "Without it, one reply holds everything"},
     {OPTION("overlap", DURATION, struct listing, overlap_ms), .fallback = "5m", .help = "How far {since} reaches back"},
@@ -81,6 +84,27 @@ static const struct option listing_options[] = {
     {0},
 };
 static const struct section listing_section = {"\"list\"", sizeof(struct listing), listing_options, NULL};
+
+// clang-format off
+#define HOP_OPTIONS(is_required) \
+    {OPTION("hop", TEXT, struct completion, hop), .required = (is_required), .help = "The datatype that is joined"}, \
+    {OPTION("where", NODE, struct completion, where_node), .help = "Its fields, and the values that they must have"}, \
+    {OPTION("fields", PATHS, struct completion, fields), .help = "What is taken of its record; the default is all"}, \
+    {OPTION("many", BOOLEAN, struct completion, many), .help = "Gives an array of all that match"}
+// clang-format on
+
+static const struct option completion_options[] = {
+    REQUEST_OPTIONS_WHERE(false),
+    {OPTION("paginate", SECTION, struct listing, paging), .section = &paging_section,
+     .help = "The field gets the rows of all pages"},
+    HOP_OPTIONS(false),
+    {0},
+};
+static const struct section completion_section = {"an entry of \"with\"", sizeof(struct completion), completion_options,
+                                                  NULL};
+
+static const struct option hop_options[] = {HOP_OPTIONS(true), {0}};
+static const struct section hop_section = {"a hop", sizeof(struct completion), hop_options, NULL};
 
 static const struct option finding_options[] = {
     REQUEST_OPTIONS,
@@ -142,6 +166,11 @@ static const struct option datatype_options[] = {
      .help = "Of {since} and updated: epoch_s, epoch_ms or a strftime pattern; the default is RFC 3339"},
     {OPTION("timezone", TEXT, struct datatype, timezone), .help = "Of times that name no zone; the default is UTC"},
     {OPTION("list", SECTION, struct datatype, list), .section = &listing_section, .help = "Reads many records"},
+    {OPTION("with", SECTION_MAP, struct datatype, with), .section = &completion_section,
+     .help = "Fields that a detail request or a hop fills when a record is read; . merges"},
+    {OPTION("add", NODE, struct datatype, add_node), .help = "Fields that each record gets, as from {parent.FIELD}"},
+    {OPTION("before_write", SECTION_MAP, struct datatype, before_write), .section = &hop_section,
+     .help = "Fields that a hop fills before a record is written"},
     {OPTION("read", TEXT, struct datatype, read_name), .help = "A mapping that reshapes each record that is read"},
     {OPTION("write", TEXT, struct datatype, write_name), .help = "A mapping that reshapes each record that is written"},
     {OPTION("get", SECTION, struct datatype, get), .section = &request_section, .help = "Reads one record by its id"},

@@ -120,9 +120,8 @@ static void refuse_unbuilt(struct loader *loader, const struct node *top)
     if (!datatypes)
         return;
     LIST_EACH (datatype, &datatypes->children) {
-        refuse_unbuilt_keys(loader, datatype, "with add");
         LIST_EACH (request, &datatype->children)
-            refuse_unbuilt_keys(loader, request, "for_each if_match");
+            refuse_unbuilt_keys(loader, request, "if_match");
     }
 }
 
@@ -215,6 +214,9 @@ static void prepare_system(struct loader *loader, struct system *system, const s
         via_prepare(loader, system, datatype);
     LIST_EACH (datatype, &system->datatypes)
         refs_prepare(loader, system, datatype);
+    LIST_EACH (datatype, &system->datatypes)
+        completions_prepare(loader, datatype);
+    completions_check_cycles(loader, system);
     if (system->webhook)
         webhook_prepare(loader, system, system->webhook);
 }

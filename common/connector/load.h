@@ -11,6 +11,14 @@ void auth_prepare(struct loader *loader, const struct system *system, struct aut
 void datatype_prepare(struct loader *loader, const struct system *system, struct datatype *datatype);
 void webhook_prepare(struct loader *loader, const struct system *system, struct webhook *webhook);
 
+/* These two come once every datatype and its refs are prepared. */
+void completions_prepare(struct loader *loader, struct datatype *datatype);
+void completions_check_cycles(struct loader *loader, const struct system *system);
+
+/* `allowed` has USES() of each placeholder besides those of paging. */
+void load_prepare_listing(struct loader *loader, const struct datatype *datatype, struct listing *listing,
+                          const char *operation, unsigned allowed);
+
 /* The key's node, unless it is absent or null. */
 const struct node *load_given(const struct origin *section, const char *key);
 

@@ -215,12 +215,18 @@ static void prepare_paging(struct loader *loader, const struct request *request,
     paging->more = load_expression(loader, paging->more_node);
 }
 
-static void prepare_listing(struct loader *loader, const struct datatype *datatype, struct listing *listing,
-                            const char *operation)
+void load_prepare_listing(struct loader *loader, const struct datatype *datatype, struct listing *listing,
+                          const char *operation, unsigned allowed)
 {
-    unsigned allowed = USES(SINCE) | (listing->paging && listing->paging->cap ? USES(LAST) : 0);
+    const struct origin *origin = &listing->request.origin;
+    allowed |= (listing->paging && listing->paging->cap ? USES(LAST) : 0) | (listing->for_each ? USES(PARENT) : 0);
+    if (listing->for_each && listing != datatype->list)
+        loader_problem(loader, origin_of(origin, "for_each"), "only a datatype's own \"list\" takes \"for_each\"");
+    else if (!listing->for_each && !listing->request.path_node &&
+             (origin->node->kind == NODE_MAP || origin->node->kind == NODE_NULL))
+        loader_problem(loader, origin->node, "\"list\" needs \"path\"");
     prepare_request(loader, datatype, &listing->request, &(struct purpose){operation, allowed, NULL});
-    if (template_placeholders(listing->request.path) & allowed)
+    if (template_placeholders(listing->request.path) & (USES(SINCE) | USES(LAST)))
         loader_problem(loader, listing->request.path_node,
                        "{since} and {last} can be empty, so they belong in \"query\"");
     listing->uses_since = listing->request.placeholders & USES(SINCE);
@@ -320,7 +326,7 @@ static void prepare_deletion(struct loader *loader, const struct datatype *datat
 {
     deletion->when = load_expression(loader, deletion->when_node);
     if (deletion->list)
-        prepare_listing(loader, datatype, deletion->list, "deleted");
+        load_prepare_listing(loader, datatype, deletion->list, "deleted", USES(SINCE));
     else if (!load_given(&deletion->origin, "when"))
         loader_problem(loader, deletion->origin.node, "\"deleted\" needs \"when\" or \"list\"");
 }
@@ -367,7 +373,7 @@ void datatype_prepare(struct loader *loader, const struct system *system, struct
     datatype->read = reshaping_load(loader, datatype, "read");
     datatype->write = reshaping_load(loader, datatype, "write");
     if (datatype->list)
-        prepare_listing(loader, datatype, datatype->list, "list");
+        load_prepare_listing(loader, datatype, datatype->list, "list", USES(SINCE));
     if (datatype->get) {
         prepare_request(loader, datatype, datatype->get, &(struct purpose){"get", USES(ID), NULL});
         require(loader, datatype->get, USES(ID), "{id}");

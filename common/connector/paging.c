@@ -74,9 +74,7 @@ static struct text row_text(const struct step *step, struct doc *row)
         row = path_get(unwrap, json_parse_levels(step->arena, doc_text(row), unwrap->steps.count, &error));
     if (doc_is(row, DOC_RAW))
         return doc_text(row);
-    struct text json = json_text(step->arena, row);
-    return (struct text){memcpy(arena_allocate(step->arena, json.length + BUFFER_PADDING), json.bytes, json.length),
-                         json.length};
+    return json_text_padded(step->arena, row);
 }
 
 static bool is_declared_empty(const struct step *step, const struct doc *list)

@@ -28,6 +28,7 @@ struct bookmark {
 struct pager {
     const struct listing *listing;
     int64_t since_us;
+    const struct filling *filling; /* the placeholders that are not about paging; or NULL */
     struct bookmark at;
     struct arena arena; /* for the bookmark's docs */
     struct sightings tokens;

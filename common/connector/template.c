@@ -42,6 +42,7 @@ static const struct {
     {"file", SUFFIX_REQUIRED, "{file.name}"},
     {"since", SUFFIX_NEVER, "{since}"},
     {"last", SUFFIX_REQUIRED, "{last.FIELD}"},
+    {"parent", SUFFIX_REQUIRED, "{parent.FIELD}"},
     {"method", SUFFIX_NEVER, "{method}"},
     {"url", SUFFIX_NEVER, "{url}"},
     {"headers", SUFFIX_REQUIRED, "{headers.NAME}"},

@@ -18,6 +18,7 @@ enum placeholder {
     PLACEHOLDER_FILE_FACT, /* {file.name} */
     PLACEHOLDER_SINCE,
     PLACEHOLDER_LAST,
+    PLACEHOLDER_PARENT,
     PLACEHOLDER_METHOD, /* from here on, of a webhook's delivery */
     PLACEHOLDER_URL,
     PLACEHOLDER_HEADERS,

@@ -28,3 +28,6 @@ void json_write_indented(struct buffer *out, const struct doc *doc, int indent);
 
 /* Compact JSON in the arena, for messages and other rare uses. */
 struct text json_text(struct arena *arena, const struct doc *doc);
+
+/* The same, with the padding that json_parse() needs. */
+struct text json_text_padded(struct arena *arena, const struct doc *doc);

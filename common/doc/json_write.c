@@ -159,3 +159,13 @@ struct text json_text(struct arena *arena, const struct doc *doc)
     buffer_free(&json);
     return text;
 }
+
+struct text json_text_padded(struct arena *arena, const struct doc *doc)
+{
+    struct buffer json = {0};
+    json_write(&json, doc);
+    struct text text = {memcpy(arena_allocate(arena, json.length + BUFFER_PADDING), json.bytes, json.length),
+                        json.length};
+    buffer_free(&json);
+    return text;
+}

@@ -64,7 +64,11 @@ static struct source *add_source(struct runtime *runtime, const struct datatype 
     source->rereads = is_reread ? add_stage_topic(runtime, datatype->type, "reread", 1) : NULL;
     source->unread =
         shelf_new(&runtime->arena, runtime->redis, "collect", (struct subject){.source_type = datatype->type});
-    return source;
+    if (datatype->parent)
+        add_source(runtime, datatype->parent);
+    LIST_EACH (join, &datatype->joins)
+        add_source(runtime, (*join)->far);
+    return runtime_source(runtime, datatype->type); /* it may have moved */
 }
 
 static struct target *add_target(struct runtime *runtime, const struct datatype *datatype)
@@ -88,6 +92,8 @@ static void add_route(struct runtime *runtime, struct ledger *ledger, bool plann
         runtime_model_topic(runtime, route->flow);
     if (!route->to)
         return;
+    LIST_EACH (join, &route->to->datatype->write_joins)
+        add_source(runtime, (*join)->far);
     struct target *target = add_target(runtime, route->to->datatype);
     *LIST_ADD(&runtime->arena, &target->ledgers) = ledger;
     target->planned = target->planned || planned;
@@ -124,4 +130,5 @@ void runtime_lay_out(struct runtime *runtime)
             plan_route(runtime, planned, route);
     for (size_t i = 0; i < runtime->ledgers.count; i++)
         add_route(runtime, runtime->ledgers.items[i], planned[i]);
+    runtime_relate(runtime);
 }

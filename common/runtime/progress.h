@@ -14,7 +14,10 @@ bool progress_is_handed_on(struct runtime *runtime, const struct ledger *ledger)
  * woken. */
 bool progress_is_mapped(struct runtime *runtime, const struct ledger *ledger);
 
-/* Messages that each service has not finished; -1 if Redis does not answer. */
+/* Parents to list, orphans to delete and records to join; -1 if Redis does not answer. */
+int64_t progress_uncompleted(const struct source *source);
+
+/* Work that each service has not finished, for collect also on the sources that it needs; -1 without an answer. */
 int64_t progress_unread(struct runtime *runtime, const struct source *source);
 int64_t progress_unmapped(struct runtime *runtime, const struct ledger *ledger);
 int64_t progress_unprepared(struct runtime *runtime, const struct ledger *ledger);

@@ -10,6 +10,7 @@
 #include "common/api/api.h"
 #include "common/loop/listener.h"
 #include "common/runtime/servers.h"
+#include "common/state/index.h"
 #include "common/state/ledger.h"
 
 struct runtime;
@@ -31,7 +32,15 @@ struct run_plan {
     bool once;                             /* for `sync`: scan only when asked, and give up on what stays down */
 };
 
-/* A type that some flow reads. */
+enum supplier_kind { SUPPLIES_PARENTS, SUPPLIES_HOPS, SUPPLIES_NAMES, SUPPLIES_WRITES };
+
+/* A source that another needs, and that is scanned whenever that one is. */
+struct supplier {
+    enum supplier_kind kind;
+    const struct source *source;
+};
+
+/* A type that some flow reads, or that such a type needs. */
 struct source {
     const struct datatype *datatype;
     struct topic *topic;
@@ -39,6 +48,16 @@ struct source {
     struct shelf *unread;             /* collect's */
     LIST_OF(struct ledger *) ledgers; /* of the routes in the plan */
     bool is_scanned_here;             /* so this process logs what goes wrong with that */
+    bool planned;
+
+    LIST_OF(struct supplier) suppliers;
+    struct source *parent;
+    LIST_OF(const struct source *) children;
+    LIST_OF(struct index) indexes; /* that follow it */
+    struct queue unjoined;         /* its records that are to be joined */
+    struct queue unlisted;         /* parents whose children are to be listed */
+    struct queue orphans;
+    uint64_t recipe; /* its datatype's, and a hash of what follows it; 0 if it has none of this */
 };
 
 /* A type that some flow writes. */
@@ -48,6 +67,7 @@ struct target {
     struct topic *preshare_topic;     /* NULL if no route needs it */
     LIST_OF(struct ledger *) ledgers; /* of all its routes, since its topic mixes them */
     bool planned;
+    struct queue stale; /* records for which `before_write` would now find something else, by share_key() */
 };
 
 struct runtime {
@@ -113,6 +133,16 @@ struct topic *runtime_model_topic(struct runtime *runtime, const struct flow *fl
 
 /* Lists the sources, targets and topics. For runtime_open(), and for commands that only look at the state. */
 void runtime_lay_out(struct runtime *runtime);
+
+/* The last part of that: ties each source to those that it needs. */
+void runtime_relate(struct runtime *runtime);
+
+/* Sets the flags of a source and of all that it needs. There is one for each of the runtime's sources. */
+void source_spread(const struct source *source, const struct runtime *runtime, bool *flags);
+
+/* Whether the indexes that follow the source have had a full scan. */
+struct scans;
+bool source_is_indexed(const struct source *source, const struct scans *scans);
 
 /* Notices a Kafka or a Redis that has lost what the other remembers. False if either does not answer. */
 bool runtime_reconcile(struct runtime *runtime);

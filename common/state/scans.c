@@ -3,7 +3,7 @@
 #include "common/base/memory.h"
 #include "common/state/store.h"
 
-enum { REQUEST_MEMBERS = 3 };
+enum { REQUEST_MEMBERS = 6 };
 
 static const struct {
     const char *name;
@@ -12,7 +12,14 @@ static const struct {
     {"asked", offsetof(struct scans, asked)},
     {"full_asked", offsetof(struct scans, full_asked)},
     {"distrust_before_us", offsetof(struct scans, distrust_before_us)},
+    {"asked_us", offsetof(struct scans, asked_us)},
+    {"wanted_us", offsetof(struct scans, wanted_us)},
+    {"full_wanted_us", offsetof(struct scans, full_wanted_us)},
     {"served", offsetof(struct scans, served)},
+    {"listed_us", offsetof(struct scans, listed_us)},
+    {"list_failed", offsetof(struct scans, list_failed)},
+    {"settled_us", offsetof(struct scans, settled_us)},
+    {"recipe", offsetof(struct scans, recipe)},
     {"cursor_us", offsetof(struct scans, cursor_us)},
     {"last_full_us", offsetof(struct scans, last_full_us)},
     {"last_end_us", offsetof(struct scans, last_end_us)},
@@ -26,14 +33,18 @@ static const struct {
 };
 
 /* KEYS: scans, store. ARGV: the wish. */
-static const char ask_script[] =
-    "local number, time = redis.call('HINCRBY', KEYS[1], 'asked', 1), redis.call('TIME')\n"
-    "if ARGV[1] >= '1' then redis.call('HSET', KEYS[1], 'full_asked', number) end\n"
-    "if ARGV[1] == '2' then\n"
-    "  redis.call('HSET', KEYS[1], 'distrust_before_us', string.format('%d%06d', time[1], time[2]))\n"
-    "end\n"
-    "redis.call('HINCRBY', KEYS[2], 'bell', 1)\n"
-    "return number";
+static const char ask_script[] = "local number, time = redis.call('HINCRBY', KEYS[1], 'asked', 1), redis.call('TIME')\n"
+                                 "local now = string.format('%d%06d', time[1], time[2])\n"
+                                 "redis.call('HSET', KEYS[1], 'asked_us', now)\n"
+                                 "if ARGV[1] >= '1' then redis.call('HSET', KEYS[1], 'full_asked', number) end\n"
+                                 "if ARGV[1] == '2' then redis.call('HSET', KEYS[1], 'distrust_before_us', now) end\n"
+                                 "redis.call('HINCRBY', KEYS[2], 'bell', 1)\n"
+                                 "return number";
+
+/* KEYS: scans. ARGV: field, time. */
+static const char raise_script[] = "if tonumber(redis.call('HGET', KEYS[1], ARGV[1]) or 0) < tonumber(ARGV[2]) then\n"
+                                   "  redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])\n"
+                                   "end";
 
 bool scans_load(struct redis *redis, struct arena *arena, const char *type, struct scans *scans)
 {
@@ -65,4 +76,21 @@ void scans_store(struct redis *redis, const char *type, const struct scans *scan
 int64_t scans_ask(struct redis *redis, const char *type, enum scan_wish wish)
 {
     return redis_ask_integer(redis, "EVAL %s 2 @scans:%s @store %d", ask_script, type, (int64_t)wish);
+}
+
+static void raise_time(struct redis *redis, const char *type, const char *field, int64_t time_us)
+{
+    redis_tell(redis, "EVAL %s 1 @scans:%s %s %d", raise_script, type, field, time_us);
+}
+
+void scans_want(struct redis *redis, const char *type, int64_t after_us, bool in_full)
+{
+    raise_time(redis, type, "wanted_us", after_us);
+    if (in_full)
+        raise_time(redis, type, "full_wanted_us", after_us);
+}
+
+void scans_distrust(struct redis *redis, const char *type, int64_t before_us)
+{
+    raise_time(redis, type, "distrust_before_us", before_us);
 }

@@ -9,8 +9,15 @@ struct scans {
     int64_t asked;
     int64_t full_asked;
     int64_t distrust_before_us; /* what was published before this is published again, changed or not */
+    int64_t asked_us;
+    int64_t wanted_us; /* another source needs a scan that begins after this */
+    int64_t full_wanted_us;
 
     int64_t served;
+    int64_t listed_us; /* when the last scan began whose list has ended */
+    int64_t list_failed;
+    int64_t settled_us; /* and the last that was served */
+    int64_t recipe;     /* by which its records are completed and followed */
     int64_t cursor_us;
     int64_t last_full_us;
     int64_t last_end_us;
@@ -35,3 +42,7 @@ enum scan_wish { SCAN_USUAL, SCAN_FULL, SCAN_AND_PUBLISH_ALL };
 
 /* Returns the request's number, or -1. */
 int64_t scans_ask(struct redis *redis, const char *type, enum scan_wish wish);
+
+/* These leave the ringing to the caller. */
+void scans_want(struct redis *redis, const char *type, int64_t after_us, bool in_full);
+void scans_distrust(struct redis *redis, const char *type, int64_t before_us);

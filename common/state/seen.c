@@ -3,7 +3,7 @@
 #include "common/base/pack.h"
 #include "common/state/store.h"
 
-enum { DELETED = 1, NUMERIC_ID = 2, FETCHED = 4, REVIVED = 8 };
+enum { DELETED = 1, NUMERIC_ID = 2, FETCHED = 4, REVIVED = 8, UNJOINED = 16 };
 
 /* KEYS: seen, listed. ARGV: cursor. A value's second byte is its flags, doubled; DELETED is the lowest of them. */
 static const char unlisted_script[] =
@@ -24,11 +24,13 @@ static struct seen unpack_seen(struct text value)
                         .deleted = flags & DELETED,
                         .numeric_id = flags & NUMERIC_ID,
                         .fetched = flags & FETCHED,
-                        .revived = flags & REVIVED};
+                        .revived = flags & REVIVED,
+                        .unjoined = flags & UNJOINED};
     seen.hash = unpack_hash(&unpacker);
     seen.version = unpack_integer(&unpacker);
     seen.updated_ms = unpack_integer(&unpacker);
     seen.offset = unpack_integer(&unpacker);
+    seen.completed_hash = unpacker.rest.length ? unpack_hash(&unpacker) : 0;
     return unpacker.failed ? (struct seen){0} : seen;
 }
 
@@ -51,11 +53,13 @@ void seen_put(struct redis *redis, const char *type, struct text id, const struc
     buffer_clear(&value);
     pack_integer(&value, STORE_FORMAT);
     pack_integer(&value, seen->deleted * DELETED + seen->numeric_id * NUMERIC_ID + seen->fetched * FETCHED +
-                             seen->revived * REVIVED);
+                             seen->revived * REVIVED + seen->unjoined * UNJOINED);
     pack_hash(&value, seen->hash);
     pack_integer(&value, seen->version);
     pack_integer(&value, seen->updated_ms);
     pack_integer(&value, seen->offset);
+    if (seen->completed_hash)
+        pack_hash(&value, seen->completed_hash);
     redis_set_field(redis, buffer_string(&key), id, buffer_text(&value));
 }
 

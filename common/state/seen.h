@@ -8,11 +8,13 @@ struct seen {
     bool deleted;
     bool numeric_id;
     bool fetched;  /* read by its id, which is more current than a list can be trusted to be */
+    bool unjoined; /* it is held for what its joins gave, not for how it was read */
     bool revived;  /* it was deleted once */
     uint64_t hash; /* 0 if it was deleted without a last word */
     int64_t version;
     int64_t updated_ms;
-    int64_t offset; /* of the message, in the record's partition of the collect topic */
+    int64_t offset;          /* of the message, in the record's partition of the collect topic */
+    uint64_t completed_hash; /* of what was published, where that is more than what was read */
 };
 
 /* One for each id, of which there is at least one. NULL if Redis does not answer. */

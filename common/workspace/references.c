@@ -18,14 +18,17 @@ static const char *type_in(struct arena *arena, const struct side *side, const c
 }
 
 /* The one route between the types. A type that is NULL may be any of that side's system. */
-static const struct route *only_route(const struct referring *referring, const char *source_type, const char *target_type)
+static const struct route *only_route(const struct referring *referring, const char *source_type,
+                                      const char *target_type)
 {
     const struct route *found = NULL;
     LIST_EACH (other, &referring->workspace->routes) {
         if (!other->to || !other->from->datatype || !other->to->datatype)
             continue;
-        bool from = source_type ? strcmp(other->source_type, source_type) == 0 : other->from->datatype->system == referring->route->from->datatype->system;
-        bool to = target_type ? strcmp(other->target_type, target_type) == 0 : other->to->datatype->system == referring->route->to->datatype->system;
+        bool from = source_type ? strcmp(other->source_type, source_type) == 0
+                                : other->from->datatype->system == referring->route->from->datatype->system;
+        bool to = target_type ? strcmp(other->target_type, target_type) == 0
+                              : other->to->datatype->system == referring->route->to->datatype->system;
         if (from && to && found)
             return NULL;
         found = from && to ? other : found;
@@ -40,9 +43,9 @@ static const struct mapping_target *marker_of(const struct referring *referring,
     const struct mapping *read = referring->route->from->mapping;
     if (!source || !read)
         return NULL;
-    LIST_EACH (marker, mapping_targets(read)) 
-if (marker->ref_from && text_equal(text_trim(marker->node->text), text_trim(source->text)))
-return marker;
+    LIST_EACH (marker, mapping_targets(read))
+        if (marker->ref_from && text_equal(text_trim(marker->node->text), text_trim(source->text)))
+            return marker;
     return NULL;
 }
 
@@ -52,7 +55,8 @@ static bool names_both_ends(const struct mapping_target *rule)
 }
 
 /* `marker` says whose id the value is, and `asker` whose id is wanted. Either may be NULL, or the same rule. */
-static void add_id_reference(const struct referring *referring, const struct mapping_target *rule, const struct mapping_target *marker, const struct mapping_target *asker)
+static void add_id_reference(const struct referring *referring, const struct mapping_target *rule,
+                             const struct mapping_target *marker, const struct mapping_target *asker)
 {
     struct arena *arena = &referring->loader->arena;
     struct route *route = referring->route;
@@ -62,12 +66,16 @@ static void add_id_reference(const struct referring *referring, const struct map
     if (!dependency && !marker && !(route->from->mapping && mapping_first_ref(route->from->mapping)))
         dependency = only_route(referring, type_in(arena, route->from, asker->ref_from), target_type);
     if (!dependency) {
-        loader_problem(referring->loader, rule->node, "%s: \"ref\" needs exactly one flow from %s to %s; add it, or write ref: { from: DATATYPE, to: DATATYPE }", rule->rule,
-                       source_type ? source_type : route->from->datatype->system->origin.name, target_type ? target_type : route->to->datatype->system->origin.name);
+        loader_problem(
+            referring->loader, rule->node,
+            "%s: \"ref\" needs exactly one flow from %s to %s; add it, or write ref: { from: DATATYPE, to: DATATYPE }",
+            rule->rule, source_type ? source_type : route->from->datatype->system->origin.name,
+            target_type ? target_type : route->to->datatype->system->origin.name);
         return;
     }
     bool optional = (marker && marker->ref_optional) || (asker && asker->ref_optional);
-    *LIST_ADD(arena, &route->references) = (struct reference){.path = rule->path, .dependency = dependency, .optional = optional};
+    *LIST_ADD(arena, &route->references) =
+        (struct reference){.path = rule->path, .dependency = dependency, .optional = optional};
 }
 
 static void add_mapping_references(const struct referring *referring)
@@ -78,7 +86,9 @@ static void add_mapping_references(const struct referring *referring)
         return;
     LIST_EACH (rule, mapping_targets(last)) {
         const struct mapping_target *marker = names_both_ends(rule) || !write ? rule : marker_of(referring, rule);
-        const struct mapping_target *asker = rule->ref_from && (write || names_both_ends(rule)) ? rule : names_both_ends(marker) ? marker : NULL;
+        const struct mapping_target *asker = rule->ref_from && (write || names_both_ends(rule)) ? rule
+                                             : names_both_ends(marker)                          ? marker
+                                                                                                : NULL;
         if (asker || (!write && rule->ref_from))
             add_id_reference(referring, rule, marker, asker);
     }
@@ -86,7 +96,8 @@ static void add_mapping_references(const struct referring *referring)
 
 static const char *names_type(struct arena *arena, const struct ref *ref)
 {
-    char *type = (char *)arena_format(arena, "%s.%s%s%s", ref->to->type, ref->by->spelling, ref->parent ? "." : "", ref->parent ? ref->parent->spelling : "");
+    char *type = (char *)arena_format(arena, "%s.%s%s%s", ref->to->type, ref->by->spelling, ref->parent ? "." : "",
+                                      ref->parent ? ref->parent->spelling : "");
     for (char *letter = type; *letter; letter++)
         *letter = isalnum((unsigned char)*letter) || strchr(".-", *letter) ? *letter : '_';
     return type;
@@ -108,11 +119,19 @@ static const struct route *route_of_names(const struct referring *referring, con
     struct side *side = ARENA_NEW(arena, struct side);
     *side = (struct side){.datatype = ref->to, .match_parent = ref->parent};
     *LIST_ADD(arena, &side->match) = ref->by;
-    *LIST_ADD(arena, &side->fields) = (struct field_rule){.policy = FIELD_INSERT_ONLY, .path = ARENA_NEW(arena, struct path)};
+    *LIST_ADD(arena, &side->fields) =
+        (struct field_rule){.policy = FIELD_INSERT_ONLY, .path = ARENA_NEW(arena, struct path)};
     struct route *route = ARENA_NEW(arena, struct route);
-    *route = (struct route){.flow = &no_flow, .from = side, .to = side, .source_type = source_type, .target_type = ref->to->type, .is_of_names = true};
+    *route = (struct route){.flow = &no_flow,
+                            .from = side,
+                            .to = side,
+                            .source_type = source_type,
+                            .target_type = ref->to->type,
+                            .is_of_names = true};
     if (!ref->to->list && !finding_serves(ref->to->find, &side->match))
-        loader_problem(referring->loader, ref->origin.node, "%s needs \"list\", or a \"find\" that searches by %s, to be found by name", ref->to->type, ref->by->spelling);
+        loader_problem(referring->loader, ref->origin.node,
+                       "%s needs \"list\", or a \"find\" that searches by %s, to be found by name", ref->to->type,
+                       ref->by->spelling);
     return *LIST_ADD(arena, &referring->workspace->name_routes) = route;
 }
 
@@ -129,12 +148,14 @@ static void add_name_references(const struct referring *referring)
 {
     struct route *route = referring->route;
     LIST_EACH (ref, &route->to->datatype->refs) {
-        if (!ref->to || !ref->by || !ref->field || holds_an_id(route, ref->field) || (route->to->mapping && !landing_is_written(route->to, ref->field, true)))
+        if (!ref->to || !ref->by || !ref->field || holds_an_id(route, ref->field) ||
+            (route->to->mapping && !landing_is_written(route->to, ref->field, true)))
             continue;
         if (ref->create && !datatype_batch_size(ref->to, OPERATION_INSERT))
             loader_problem(referring->loader, ref->origin.node, "%s needs \"insert\" for \"create\"", ref->to->type);
         const struct route *dependency = route_of_names(referring, ref);
-        *LIST_ADD(&referring->loader->arena, &route->references) = (struct reference){.path = ref->field, .dependency = dependency, .ref = ref};
+        *LIST_ADD(&referring->loader->arena, &route->references) =
+            (struct reference){.path = ref->field, .dependency = dependency, .ref = ref};
     }
 }
 
@@ -151,7 +172,7 @@ void references_list(struct loader *loader, struct workspace *workspace)
 
 bool route_needs_preshare(const struct route *route)
 {
-    return route->references.count > 0;
+    return route->references.count > 0 || (route->to && !route->is_of_names && route->to->datatype->write_joins.count);
 }
 
 bool route_is_referred_to(const struct workspace *workspace, const struct route *route)

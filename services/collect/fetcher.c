@@ -75,6 +75,28 @@ void fetcher_add(struct fetcher *fetcher, struct text id, bool numeric_id, struc
     fetcher->scan_count += !letter;
 }
 
+void fetcher_add_copy(struct fetcher *fetcher, struct letter *letter)
+{
+    const struct envelope *held = &letter->envelope;
+    struct fetch *fetch = memory_zeroed(1, sizeof *fetch);
+    char *json = memcpy(arena_allocate(&fetch->arena, held->record.length + BUFFER_PADDING), held->record.bytes,
+                        held->record.length);
+    fetch->fetcher = fetcher;
+    fetch->letter = letter;
+    fetch->reading = (struct reading){.by = READ_BY_LIST,
+                                      .json = {json, held->record.length},
+                                      .is_copy = true,
+                                      .version = held->version,
+                                      .run = held->run};
+    TAILQ_INSERT_TAIL(&fetcher->answered, fetch, neighbours);
+    fetcher->count++;
+}
+
+void fetcher_take_back(struct fetcher *fetcher)
+{
+    TAILQ_CONCAT(&fetcher->answered, &fetcher->publishing, neighbours);
+}
+
 bool fetcher_has_room(const struct fetcher *fetcher)
 {
     return fetcher->count < MOST_FETCHES;

@@ -26,6 +26,12 @@ void fetcher_free(struct fetcher *fetcher);
 /* `letter`, if there is one, is finished once the record is published or held; without one a scan is waiting. */
 void fetcher_add(struct fetcher *fetcher, struct text id, bool numeric_id, struct letter *letter);
 
+/* For a letter from the shelf that holds the record itself. */
+void fetcher_add_copy(struct fetcher *fetcher, struct letter *letter);
+
+/* To be called when the publisher has dropped a batch. */
+void fetcher_take_back(struct fetcher *fetcher);
+
 bool fetcher_has_room(const struct fetcher *fetcher);
 
 /* Starts calls, and a batch of what they have answered if the publisher is free. */

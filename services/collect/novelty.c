@@ -49,6 +49,14 @@ enum novelty novelty_of(const struct reading *reading, const struct seen *seen, 
                                        : novelty_of_tombstone(reading, seen, traits);
 }
 
+bool novelty_may_be_in_details(const struct reading *reading, const struct seen *seen,
+                               const struct source_traits *traits, bool was_held)
+{
+    bool is_current = !reading->deleted && !seen->deleted && reading->version >= seen->version &&
+                      reading->updated_ms >= seen->updated_ms;
+    return is_current && (was_held || reading->prompted || seen->version < traits->details_expire_us);
+}
+
 struct seen novelty_remembered(const struct reading *reading, const struct seen *before)
 {
     bool has_content = reading->json.length && reading->by != READ_BY_DELETED_LIST;
@@ -58,6 +66,8 @@ struct seen novelty_remembered(const struct reading *reading, const struct seen 
         .numeric_id = reading->numeric_id,
         .fetched = reading->by == READ_BY_GET,
         .revived = before->revived || (before->deleted && !reading->deleted),
+        .unjoined = before->unjoined,
+        .offset = before->offset,
         .hash = has_content ? reading->hash : 0,
         .version = reading->version,
         .updated_ms = has_content ? reading->updated_ms : before->updated_ms,

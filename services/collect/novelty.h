@@ -19,6 +19,7 @@ struct reading {
     bool numeric_id;
     bool deleted;
     bool prompted; /* by a webhook */
+    bool is_copy;  /* from the shelf, where it was held for its details */
     uint64_t hash;
     int64_t version;
     int64_t run;
@@ -35,12 +36,17 @@ struct source_traits {
     bool has_get;
     int64_t overlap_us; /* how long a list may lag */
     int64_t distrust_before_us;
+    int64_t details_expire_us; /* those read before this are read again */
 };
 
 /* Whether the hash alone shows that there is no news, which spares parsing the rest of the record. */
 bool novelty_is_ruled_out(const struct reading *reading, const struct seen *seen, const struct source_traits *traits);
 
 enum novelty novelty_of(const struct reading *reading, const struct seen *seen, const struct source_traits *traits);
+
+/* Whether a reading that is no news is to be completed all the same, since its details may have changed. */
+bool novelty_may_be_in_details(const struct reading *reading, const struct seen *seen,
+                               const struct source_traits *traits, bool was_held);
 
 /* What is to be remembered once the reading is published. */
 struct seen novelty_remembered(const struct reading *reading, const struct seen *before);

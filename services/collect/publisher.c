@@ -1,19 +1,14 @@
 #include "services/collect/publisher.h"
 
+#include "common/connector/completion.h"
 #include "common/connector/file.h"
+#include "common/connector/reshape.h"
 #include "common/doc/json.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
 enum { QUOTED_BYTES = 160 };
-
-struct publication {
-    struct text id;
-    struct seen seen;
-    struct receipt receipt;
-    bool was_held;
-};
 
 bool reading_identify(struct reading *reading, const struct datatype *datatype, struct arena *arena, struct doc *record,
                       struct error *error)
@@ -40,13 +35,13 @@ static const char *identify_listed(struct publisher *publisher, struct reading *
     struct doc *top = datatype->file
                           ? json_parse(&publisher->scratch, reading->json, &error)
                           : json_parse_levels(&publisher->scratch, reading->json, datatype->identity_levels, &error);
-    if (top &&
-        reading_identify(reading, datatype, datatype->file ? &publisher->arena : &publisher->scratch, top, &error)) {
+    if (top && reading_identify(reading, datatype, datatype->file ? &publisher->outbox.arena : &publisher->scratch, top,
+                                &error)) {
         reading->hash ^= (uint64_t)reading->file.edition; /* so that declaring `file` later is news */
         return NULL;
     }
     reading->id = text_of(arena_format(&publisher->scratch, "unknown-%016" PRIx64, reading->hash));
-    return arena_format(&publisher->arena, "a listed record cannot be used: %s; it starts %.*s", error.message,
+    return arena_format(&publisher->outbox.arena, "a listed record cannot be used: %s; it starts %.*s", error.message,
                         TEXT_ARGUMENTS(text_shorten(reading->json, QUOTED_BYTES)));
 }
 
@@ -87,23 +82,37 @@ static void hold(struct publisher *publisher, const struct reading *reading, boo
 static void publish(struct publisher *publisher, const struct reading *reading, const struct seen *seen, bool was_held)
 {
     struct envelope envelope = envelope_of(publisher, reading);
-    if (envelope.record.length > ENVELOPE_LARGEST_RECORD) {
-        hold(publisher, reading, was_held,
-             arena_format(&publisher->arena, "the record is too large: %zu bytes, and the limit is %d",
-                          envelope.record.length, ENVELOPE_LARGEST_RECORD));
+    struct seen remembered = novelty_remembered(reading, seen);
+    const char *refusal = outbox_refusal(&publisher->outbox, envelope.record);
+    if (refusal)
+        hold(publisher, reading, was_held, refusal);
+    else
+        outbox_add(&publisher->outbox, reading->id, &remembered, was_held, &envelope);
+}
+
+static void admit(struct publisher *publisher, const struct reading *reading, const struct seen *seen, bool was_held)
+{
+    struct arena *arena = &publisher->outbox.arena;
+    const struct datatype *datatype = publisher->source->datatype;
+    struct error error;
+    struct doc *record = reading->deleted ? NULL : json_parse_copy(arena, reading->json, &error);
+    if (!record && !reading->deleted) {
+        hold(publisher, reading, was_held, arena_format(arena, "the record is %s", error.message));
         return;
     }
-    struct publication *publication = &publisher->sent.items[publisher->sent.count++];
-    *publication =
-        (struct publication){.id = reading->id, .seen = novelty_remembered(reading, seen), .was_held = was_held};
-    buffer_clear(&publisher->message);
-    envelope_encode(&publisher->message, &envelope);
-    topic_send(publisher->source->topic, reading->id, buffer_text(&publisher->message), &publication->receipt);
+    struct arrival *arrival = LIST_ADD(arena, &publisher->arrivals);
+    *arrival = (struct arrival){.reading = *reading, .seen = *seen, .was_held = was_held};
+    arrival->id = record ? datatype_id(datatype, arena, record, NULL) : NULL;
+    arrival->record = record && !datatype->parent ? completion_add(datatype, arena, record, NULL) : record;
 }
 
 static void consider(struct publisher *publisher, struct reading *reading, struct seen seen, bool was_held)
 {
-    const char *type = publisher->source->datatype->type;
+    const struct source *source = publisher->source;
+    const char *type = source->datatype->type;
+    bool has_details = source->datatype->details.count;
+    bool completes_again = (has_details || source->children.count) &&
+                           novelty_may_be_in_details(reading, &seen, &publisher->traits, was_held);
     enum novelty novelty = NOVELTY_NONE;
     if (novelty_is_ruled_out(reading, &seen, &publisher->traits)) {
         /* So that an earlier read, still on its way with a value since undone, is known to be older. */
@@ -117,18 +126,94 @@ static void consider(struct publisher *publisher, struct reading *reading, struc
     } else {
         novelty = novelty_of(reading, &seen, &publisher->traits);
     }
-    if (novelty == NOVELTY_CHANGED)
+    if (novelty == NOVELTY_NONE && completes_again && !reading->deleted)
+        novelty = NOVELTY_CHANGED;
+    if (novelty == NOVELTY_CHANGED && source->recipe)
+        admit(publisher, reading, &seen, was_held);
+    else if (novelty == NOVELTY_CHANGED)
         publish(publisher, reading, &seen, was_held);
     else if (novelty == NOVELTY_DOUBTFUL)
         publisher->on_doubt(publisher->context, reading);
-    else if (was_held)
+    else if (was_held && (!has_details || reading->deleted || seen.deleted))
         shelf_release(publisher->source->unread, reading->id);
+}
+
+/* Without `get` the record itself is held, since no later list need have it. */
+static void hold_for_details(struct publisher *publisher, const struct arrival *arrival)
+{
+    struct envelope envelope = envelope_of(publisher, &arrival->reading);
+    struct seen seen = arrival->seen;
+    if (publisher->traits.has_get)
+        envelope = (struct envelope){.source_type = envelope.source_type, .id = envelope.id, .change = CHANGE_REREAD};
+    (arrival->was_held ? shelf_hold_quietly : shelf_hold)(publisher->source->unread, &envelope, HELD_FAILED,
+                                                          QUEUE_NEXT_RUN, arrival->failure);
+    seen.unjoined = false;
+    if (arrival->seen.unjoined)
+        outbox_add(&publisher->outbox, envelope.id, &seen, false, NULL);
+}
+
+/* Returns why the record is not published, or NULL. One that has joins is only stored, for the joiner. */
+static const char *pass_on(struct publisher *publisher, const struct arrival *arrival, struct revision *revision)
+{
+    struct outbox *outbox = &publisher->outbox;
+    const struct datatype *datatype = publisher->source->datatype;
+    struct seen seen = novelty_remembered(&arrival->reading, &arrival->seen);
+    struct error error;
+    if (arrival->seen.version >= publisher->traits.distrust_before_us)
+        seen.completed_hash = arrival->seen.completed_hash;
+    if (datatype->joins.count) {
+        outbox_add(outbox, revision->envelope.id, &seen, arrival->was_held, NULL);
+        return NULL;
+    }
+    struct doc *record = revision->base ? datatype_read(datatype, &outbox->arena, revision->base, &error) : doc_null();
+    if (!record)
+        return arena_string(&outbox->arena, text_of(error.message));
+    revision->record = doc_is(record, DOC_NULL) ? NULL : record;
+    seen.unjoined = false;
+    return outbox_add_completed(outbox, revision, seen, arrival->was_held);
+}
+
+static void conclude(struct publisher *publisher, const struct arrival *arrival)
+{
+    struct outbox *outbox = &publisher->outbox;
+    struct revision revision = {envelope_of(publisher, &arrival->reading), arrival->record, NULL};
+    if (arrival->failure) {
+        hold_for_details(publisher, arrival);
+        return;
+    }
+    const char *refusal = pass_on(publisher, arrival, &revision);
+    if (refusal) {
+        hold(publisher, &arrival->reading, arrival->was_held, refusal);
+        return;
+    }
+    if (revision.base && source_keeps_bases(publisher->source))
+        revision.envelope.record = json_text(&outbox->arena, revision.base);
+    *LIST_ADD(&outbox->arena, &outbox->read) = revision;
+}
+
+static void start_details(struct publisher *publisher)
+{
+    const struct datatype *datatype = publisher->source->datatype;
+    publisher->details = (struct details){.datatype = datatype,
+                                          .api = runtime_api(publisher->runtime, datatype->system),
+                                          .arena = &publisher->outbox.arena,
+                                          .arrivals = publisher->arrivals.items,
+                                          .count = publisher->arrivals.count};
+    details_start(&publisher->details);
+}
+
+/* A list may have had the record again since its copy was taken from the shelf. */
+static bool is_outdated_copy(struct publisher *publisher, const struct reading *reading)
+{
+    const struct held *held =
+        reading->is_copy ? shelf_get(publisher->source->unread, &publisher->outbox.arena, &reading->id, 1) : NULL;
+    return reading->is_copy && (!held || held->envelope.version != reading->version);
 }
 
 bool publisher_start(struct publisher *publisher, struct reading *readings, size_t count)
 {
-    struct arena *arena = &publisher->arena;
-    arena_reset(arena);
+    struct arena *arena = &publisher->outbox.arena;
+    outbox_reset(&publisher->outbox);
     const char **problems = ARENA_ARRAY(arena, const char *, count);
     publisher->ids = ARENA_ARRAY(arena, struct text, count);
     publisher->id_count = count;
@@ -144,38 +229,45 @@ bool publisher_start(struct publisher *publisher, struct reading *readings, size
                                             : NULL;
     if (count && !seen)
         return false;
-    publisher->sent.items = arena_allocate(arena, count * sizeof *publisher->sent.items);
-    publisher->sent.count = publisher->acknowledged = 0;
+    outbox_expect(&publisher->outbox, count);
+    bool has_joins = publisher->source->datatype->joins.count;
     for (size_t i = 0; i < count; i++) {
         if (problems[i])
             hold(publisher, &readings[i], held[i], problems[i]);
-        else
-            consider(publisher, &readings[i], seen[i], held[i]);
+        else if (!is_outdated_copy(publisher, &readings[i]))
+            consider(publisher, &readings[i], seen[i], held[i] && !(has_joins && seen[i].unjoined));
     }
+    if (publisher->arrivals.count)
+        start_details(publisher);
     publisher->busy = true;
     return true;
 }
 
 bool publisher_finish(struct publisher *publisher)
 {
-    while (publisher->acknowledged < publisher->sent.count &&
-           !publisher->sent.items[publisher->acknowledged].receipt.awaited)
-        publisher->acknowledged++;
-    if (!publisher->busy || publisher->acknowledged < publisher->sent.count)
+    if (!publisher->busy || !details_are_done(&publisher->details))
         return false;
-    LIST_EACH (publication, &publisher->sent) {
-        publication->seen.offset = publication->receipt.offset;
-        seen_put(publisher->runtime->redis, publisher->source->datatype->type, publication->id, &publication->seen);
-        if (publication->was_held)
-            shelf_release(publisher->source->unread, publication->id);
-    }
+    LIST_EACH (arrival, &publisher->arrivals)
+        conclude(publisher, arrival);
+    publisher->arrivals.count = 0;
+    publisher->details = (struct details){0};
+    publisher->busy = !outbox_finish(&publisher->outbox);
+    return !publisher->busy;
+}
+
+bool publisher_abandon(struct publisher *publisher)
+{
+    if (!publisher->arrivals.count)
+        return false;
+    details_cancel(&publisher->details);
+    publisher->arrivals.count = 0;
     publisher->busy = false;
     return true;
 }
 
 void publisher_free(struct publisher *publisher)
 {
-    arena_free(&publisher->arena);
+    publisher_abandon(publisher);
+    outbox_free(&publisher->outbox);
     arena_free(&publisher->scratch);
-    buffer_free(&publisher->message);
 }

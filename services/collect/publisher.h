@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "common/runtime/runtime.h"
-#include "services/collect/novelty.h"
+#include "services/collect/details.h"
+#include "services/collect/outbox.h"
 
 struct publisher {
     struct runtime *runtime;
@@ -14,11 +14,10 @@ struct publisher {
     void (*on_doubt)(void *context, const struct reading *reading);
     void *context;
 
-    struct arena arena; /* of the batch */
+    struct outbox outbox;
     struct arena scratch;
-    struct buffer message;
-    LIST_OF(struct publication) sent;
-    size_t acknowledged;
+    LIST_OF(struct arrival) arrivals; /* the news of a source with a recipe, until their details are in */
+    struct details details;
     struct text *ids;
     size_t id_count;
     int64_t newest_updated_ms;
@@ -26,13 +25,16 @@ struct publisher {
 };
 
 /*
- * Starts on a batch, which need not outlive the call. Of a listed reading only `by`, `json`, `version` and `run` are
- * set. False, with nothing done, if Redis does not answer.
+ * Starts on a batch, whose texts must last until it is done. Of a listed reading only `by`, `json`, `version` and `run`
+ * are set. False, with nothing done, if Redis does not answer.
  */
 bool publisher_start(struct publisher *publisher, struct reading *readings, size_t count);
 
 /* True once, when the batch is done. `ids` and `newest_updated_ms` then describe it. */
 bool publisher_finish(struct publisher *publisher);
+
+/* Drops a batch that is still waiting for details, and says whether there was one. */
+bool publisher_abandon(struct publisher *publisher);
 
 /* Takes from a parsed record what a reading needs; false if it has no usable id. */
 bool reading_identify(struct reading *reading, const struct datatype *datatype, struct arena *arena, struct doc *record,

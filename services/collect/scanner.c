@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "services/collect/schedule.h"
+#include "services/collect/suppliers.h"
 
 #include <sys/param.h>
 
@@ -24,9 +25,11 @@ static const struct datatype *datatype_of(const struct scanner *scanner)
     return scanner->publisher->source->datatype;
 }
 
-void scanner_init(struct scanner *scanner, struct publisher *publisher, struct fetcher *fetcher)
+void scanner_init(struct scanner *scanner, struct publisher *publisher, struct fetcher *fetcher, struct lister *lister)
 {
-    *scanner = (struct scanner){.publisher = publisher, .fetcher = fetcher};
+    *scanner = (struct scanner){
+        .publisher = publisher, .fetcher = fetcher, .lister = lister, .rounds.joiner.publisher = publisher};
+    scanner->finds_deletes = publisher->source->indexes.count || publisher->source->children.count;
     LIST_EACH (route, &publisher->runtime->workspace->routes)
         if (route->from->datatype == datatype_of(scanner) && route->flow->deletes->mode == DELETES_PROPAGATE)
             scanner->finds_deletes = true;
@@ -51,7 +54,10 @@ static bool load(struct scanner *scanner)
     struct arena scratch = {0};
     struct scans stored;
     bool loaded = scans_load(runtime_of(scanner)->redis, &scratch, datatype_of(scanner)->type, &stored);
+    if (loaded && scanner->phase == PHASE_UNLOADED)
+        loaded = suppliers_follow_recipe(runtime_of(scanner), scanner->publisher->source, &stored);
     if (loaded && scanner->phase == PHASE_UNLOADED) {
+        rounds_start(&scanner->rounds, &stored);
         scanner->scans = stored;
         keep_text(&scanner->failure, stored.failure);
         keep_text(&scanner->resume, stored.resume);
@@ -60,7 +66,10 @@ static bool load(struct scanner *scanner)
     }
     if (loaded) {
         scanner->scans.asked = stored.asked;
+        scanner->scans.asked_us = stored.asked_us;
         scanner->scans.full_asked = stored.full_asked;
+        scanner->scans.wanted_us = stored.wanted_us;
+        scanner->scans.full_wanted_us = stored.full_wanted_us;
         scanner->publisher->traits.distrust_before_us = stored.distrust_before_us;
         scanner->bell = runtime_of(scanner)->bell;
     }
@@ -129,20 +138,48 @@ static bool wake_held_records(const struct source *source)
     return woken;
 }
 
+/* Nothing shows when the details of a record without an update time change, so they are read again now and then. */
+static void expire_details(struct scanner *scanner, bool full_asked, int64_t now_us)
+{
+    const struct datatype *datatype = datatype_of(scanner);
+    if (datatype->details.count && !datatype->updated)
+        scanner->publisher->traits.details_expire_us =
+            full_asked ? now_us : now_us - datatype->list->full_scan_ms * 1000;
+}
+
+static void start_reading(struct scanner *scanner, bool in_full, int64_t now_us)
+{
+    const struct datatype *datatype = datatype_of(scanner);
+    int64_t last_full_us = scanner->scans.last_full_us;
+    bool lists_deleted = scanner->finds_deletes && datatype->deleted && datatype->deleted->list && !scanner->resumed_us;
+    if (!datatype->parent) {
+        start_list(scanner, lists_deleted ? PHASE_DELETED_LIST : PHASE_LIST);
+        return;
+    }
+    scanner->phase = PHASE_CHILDREN;
+    lister_begin_scan(scanner->lister, scanner->round.cause_us,
+                      in_full || now_us - last_full_us >= datatype->list->full_scan_ms * 1000, last_full_us);
+}
+
 static void begin(struct scanner *scanner)
 {
     const struct datatype *datatype = datatype_of(scanner);
     struct redis *redis = runtime_of(scanner)->redis;
     struct scans *scans = &scanner->scans;
     int64_t now_us = redis_time_us(redis);
-    if (!now_us || (!scanner->shifted_count && !wake_held_records(scanner->publisher->source)))
+    if (!now_us)
         return;
-    bool full_asked = scans->full_asked > scans->served;
+    bool full_asked = scans->full_asked > scanner->rounds.listed.serving || scans->full_wanted_us > scans->last_full_us;
+    bool on_schedule = !runtime_of(scanner)->plan.once && clock_wall_us() >= scanner->next_us;
+    scanner->round = rounds_next(&scanner->rounds, scans, on_schedule, now_us);
+    suppliers_want(runtime_of(scanner), scanner->publisher->source, scanner->round.cause_us, full_asked);
+    if (!scanner->shifted_count && !wake_held_records(scanner->publisher->source))
+        return;
+    expire_details(scanner, full_asked, now_us);
     int64_t distrust_before_us = scanner->publisher->traits.distrust_before_us;
     bool distrusted = scans->last_full_us < distrust_before_us;
     bool resuming =
         scanner->resume.length && !(full_asked && scans->since_us) && scans->times.started_us >= distrust_before_us;
-    scanner->serving = scans->asked;
     scanner->resumed_us = resuming ? now_us : 0;
     if (!resuming) {
         buffer_clear(&scanner->resume);
@@ -155,8 +192,7 @@ static void begin(struct scanner *scanner)
     scans->running = true;
     store(scanner);
     scanner->next_us = schedule_next_us(scanner->publisher->source, clock_wall_us(), clock_wall_us(), false);
-    bool lists_deleted = scanner->finds_deletes && datatype->deleted && datatype->deleted->list && !resuming;
-    start_list(scanner, lists_deleted ? PHASE_DELETED_LIST : PHASE_LIST);
+    start_reading(scanner, full_asked || distrusted, now_us);
 }
 
 static bool sweeps(const struct scanner *scanner)
@@ -168,7 +204,7 @@ void scanner_take_published(struct scanner *scanner)
 {
     const struct publisher *publisher = scanner->publisher;
     struct scans *scans = &scanner->scans;
-    if (scanner->page_state != PAGE_PUBLISHING)
+    if (joiner_take_published(&scanner->rounds.joiner) || scanner->page_state != PAGE_PUBLISHING)
         return;
     scanner->page_state = PAGE_DONE;
     if (scanner->phase != PHASE_LIST)
@@ -205,7 +241,7 @@ static void end(struct scanner *scanner, struct text failure)
         buffer_clear(&scanner->resume);
     keep_text(&scanner->failure, failure);
     if (failure.length || !is_stale(scanner))
-        scanner->scans.served = scanner->serving;
+        rounds_add(&scanner->rounds, &scanner->round, &scanner->scans, failure.length);
     scanner->scans.running = false;
     scanner->scans.last_end_us = clock_wall_us();
     scanner->shifted_count = 0;
@@ -257,6 +293,8 @@ static bool must_wait(struct scanner *scanner)
     struct runtime *runtime = runtime_of(scanner);
     if (!fetcher_has_room(scanner->fetcher) || inbox_is_backed_up(runtime, "transform", datatype_of(scanner)->type))
         return true;
+    if (scanner->publisher->source->indexes.count || source_keeps_bases(scanner->publisher->source))
+        return false; /* other sources are waiting for this one, or nothing is published until it ends */
     LIST_EACH (ledger, &scanner->publisher->source->ledgers)
         if (!inbox_is_backed_up(runtime, "share", (*ledger)->route->target_type) &&
             !(route_needs_preshare((*ledger)->route) &&
@@ -318,10 +356,24 @@ static void step_sweep(struct scanner *scanner)
     arena_free(&scratch);
 }
 
+static void end_children(struct scanner *scanner)
+{
+    const struct lister *lister = scanner->lister;
+    struct scans *scans = &scanner->scans;
+    scans->record_count = lister->record_count;
+    scans->times.started_us = MAX(scans->times.started_us, lister->started_us);
+    scans->since_us = lister->is_full ? 0 : scans->last_full_us;
+    if (lister->failure.length)
+        end(scanner, buffer_text(&lister->failure));
+    else
+        scanner->phase = PHASE_ENDING;
+    runtime_wake_within(runtime_of(scanner), 0);
+}
+
 static bool is_due(const struct scanner *scanner)
 {
     struct runtime *runtime = runtime_of(scanner);
-    if (scanner->scans.asked > scanner->scans.served || scanner->scans.running)
+    if (rounds_is_wanted(&scanner->rounds, &scanner->scans) || scanner->scans.running)
         return true;
     if (runtime->plan.once)
         return false;
@@ -339,10 +391,16 @@ void scanner_step(struct scanner *scanner)
         begin(scanner);
     else if (scanner->phase == PHASE_DELETED_LIST || scanner->phase == PHASE_LIST)
         step_list(scanner);
+    else if (scanner->phase == PHASE_CHILDREN && scanner->lister->stage == LISTER_FREE)
+        end_children(scanner);
     else if (scanner->phase == PHASE_SWEEP)
         step_sweep(scanner);
     else if (scanner->phase == PHASE_ENDING && !scanner->fetcher->scan_count)
         complete(scanner);
+    if (datatype_of(scanner)->parent)
+        lister_step(scanner->lister);
+    if (rounds_step(&scanner->rounds, &scanner->scans, scanner->phase == PHASE_IDLE, &scanner->failure))
+        store(scanner);
 }
 
 void scanner_abandon(struct scanner *scanner)
@@ -351,6 +409,7 @@ void scanner_abandon(struct scanner *scanner)
         scan_cancel(scanner->scan);
     scanner->scan = NULL;
     scanner->page_state = PAGE_AWAITED;
+    scanner->rounds.joiner.taken.count = 0;
     scanner->phase = PHASE_UNLOADED;
 }
 

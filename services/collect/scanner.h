@@ -8,12 +8,15 @@
 
 #include "common/state/scans.h"
 #include "services/collect/fetcher.h"
+#include "services/collect/lister.h"
+#include "services/collect/rounds.h"
 
 enum phase {
     PHASE_UNLOADED,
     PHASE_IDLE,
     PHASE_DELETED_LIST,
     PHASE_LIST,
+    PHASE_CHILDREN, /* in place of the list, for a source with `for_each` */
     PHASE_SWEEP,
     PHASE_ENDING, /* waiting for the records that were in doubt */
 };
@@ -23,11 +26,13 @@ enum page_state { PAGE_AWAITED, PAGE_ARRIVED, PAGE_PUBLISHING, PAGE_DONE };
 struct scanner {
     struct publisher *publisher;
     struct fetcher *fetcher;
+    struct lister *lister;
     bool finds_deletes;
 
     enum phase phase;
     struct scans scans;
-    int64_t serving; /* the last request that this scan answers */
+    struct round round; /* of this scan */
+    struct rounds rounds;
     int64_t bell;
     int64_t next_us;
     int64_t sweep_cursor;
@@ -49,7 +54,7 @@ struct scanner {
     LIST_OF(struct reading) readings;
 };
 
-void scanner_init(struct scanner *scanner, struct publisher *publisher, struct fetcher *fetcher);
+void scanner_init(struct scanner *scanner, struct publisher *publisher, struct fetcher *fetcher, struct lister *lister);
 
 /* Call these only while the source's lease is ours. The second is for when the publisher has finished its page. */
 void scanner_step(struct scanner *scanner);

@@ -11,6 +11,7 @@
 #include "common/runtime/relay.h"
 #include "common/state/needs.h"
 #include "common/state/scans.h"
+#include "services/preshare/hops.h"
 #include "services/preshare/lookup.h"
 #include "services/preshare/pursuer.h"
 
@@ -30,6 +31,7 @@ struct item {
     struct doc *record;
     struct resolution resolution;
     bool is_resolved; /* as far as it can be */
+    const char *lack; /* what a hop did not find */
 };
 
 struct preparer {
@@ -38,6 +40,7 @@ struct preparer {
     LIST_OF(struct feed) feeds;
     LIST_OF(struct pursuer) pursuers; /* one for each directory of the lookup */
     struct lookup lookup;
+    struct hops hops;
     struct item *items; /* one for each letter */
     struct buffer json;
 };
@@ -86,6 +89,27 @@ static bool resolve_items(struct preparer *preparer)
             item->is_resolved = !item->resolution.unmet.count;
         }
     } while (preparer->lookup.has_unread);
+    return true;
+}
+
+/* After the references, so that a hop may start from one of the target's ids. */
+static bool hop_items(struct preparer *preparer)
+{
+    struct relay *relay = &preparer->relay;
+    struct index_user *users = ARENA_ARRAY(&relay->arena, struct index_user, relay->batch.count);
+    for (size_t i = 0; i < relay->batch.count; i++) {
+        const struct resolution *resolution = &preparer->items[i].resolution;
+        const struct envelope *envelope = &relay->batch.items[i]->envelope;
+        users[i].name = arena_copy(&relay->arena, share_key(envelope->source_type, envelope->id));
+        users[i].record = resolution->is_blocked || resolution->problem ? NULL : resolution->record;
+    }
+    if (!hops_join(&preparer->hops, &relay->arena, users, relay->batch.count))
+        return false;
+    for (size_t i = 0; i < relay->batch.count; i++) {
+        preparer->items[i].lack = users[i].lack;
+        if (users[i].record)
+            preparer->items[i].resolution.record = users[i].record;
+    }
     return true;
 }
 
@@ -138,7 +162,7 @@ static void make_wait(struct preparer *preparer, struct item *item, const struct
 static bool is_pointless(struct preparer *preparer, const struct item *item, const struct letter *letter)
 {
     if (letter->envelope.change != CHANGE_RECORD_IF_LINKED ||
-        (!item->resolution.unmet.count && !item->resolution.problem))
+        (!item->resolution.unmet.count && !item->resolution.problem && !item->lack))
         return false;
     const struct link *link = links_get(item->feed->ledger->links, &preparer->relay.arena, &letter->envelope.id, 1);
     return link && link->state == LINK_NONE;
@@ -170,22 +194,26 @@ static void pass_on(void *context, size_t index)
         return;
     }
     if (is_pointless(preparer, item, letter))
-        item->resolution = (struct resolution){0};
-    else if (!item->resolution.problem && !item->resolution.is_blocked)
+        *item = (struct item){.feed = feed};
+    else if (!item->resolution.problem && !item->resolution.is_blocked && !item->lack)
         send_item(preparer, item, letter);
     if (item->resolution.problem)
         relay_hold(relay, feed->ledger->unprepared, letter, HELD_FAILED, QUEUE_BY_HAND, item->resolution.problem);
+    else if (item->lack)
+        relay_hold(relay, feed->ledger->unprepared, letter, HELD_WAITING, QUEUE_NEXT_RUN, item->lack);
     else if (item->resolution.unmet.count)
         make_wait(preparer, item, letter);
     else if (feed->waiting[index] || feed->has_held)
         relay_release(relay, feed->ledger->unprepared, letter);
-    feed->has_held = feed->has_held || item->resolution.problem || item->resolution.unmet.count;
+    feed->has_held = feed->has_held || item->resolution.problem || item->resolution.unmet.count || item->lack;
 }
 
 static bool prepare_batch(void *context)
 {
     struct preparer *preparer = context;
     struct relay *relay = &preparer->relay;
+    if (!hops_are_ready(&preparer->hops))
+        return false;
     lookup_clear(&preparer->lookup);
     LIST_EACH (feed, &preparer->feeds) {
         *feed = (struct feed){
@@ -196,7 +224,8 @@ static bool prepare_batch(void *context)
     }
     parse_items(preparer);
     preparer->lookup.now_us = redis_time_us(relay->runtime->redis);
-    return preparer->lookup.now_us && resolve_items(preparer);
+    return preparer->lookup.now_us && resolve_items(preparer) &&
+           (!preparer->target->datatype->write_joins.count || hop_items(preparer));
 }
 
 static void note_needs(void *context)
@@ -237,6 +266,7 @@ static void open_preparer(struct preparer *preparer, struct runtime *runtime, co
                   .context = preparer},
         .target = target,
         .lookup = {.arena = &preparer->relay.arena},
+        .hops = hops_open(runtime, target),
     };
     inbox_add_bookmark(inbox, PRESHARE_BOOKMARK);
     LIST_EACH (ledger, &target->ledgers) {
@@ -264,6 +294,8 @@ static void step(void *state)
     for (struct preparer *preparer = preshare->preparers; preparer < preshare->preparers + preshare->count;
          preparer++) {
         relay_step(&preparer->relay);
+        if (!preparer->relay.batch.count)
+            hops_wake(&preparer->hops);
         LIST_EACH (pursuer, &preparer->pursuers)
             if (!preparer->relay.runtime->stopping)
                 pursuer_step(pursuer);

@@ -33,7 +33,7 @@ TEST(mistakes_are_named_with_their_line)
         {"list: { path: /c, paginate: { type: page, param: p, cap: 10 } }", "must use {last.FIELD}"},
         {"list: { path: /c, variables: { a: 1 } }", "\"variables\" needs \"graphql\""},
         {"list: { path: /c, headers: { 'a b': c } }", "cannot be the name of a header"},
-        {"list: { path: /c, for_each: company }", "\"for_each\" is not supported yet"},
+        {"list: { records: results }", "\"list\" needs \"path\""},
         {"via: { datatype: company }", "needs another datatype of this connector"},
         {"find: { path: /c }", "must use a field of the record"},
         {"insert: { path: /c, body: { a: 1 } }", "must use {record}"},

@@ -79,14 +79,15 @@ class Api:
         if auth:
             self.connector["auth"] = auth.declaration(self)
 
-    def on(self, pattern, handler, times=float("inf"), skip=0, when=lambda request: True):
+    def on(self, pattern, handler, times=float("inf"), skip=0, when=lambda request: True, first=False):
         """Pass requests that match, say, "PATCH /contacts/*" to `handler(request, proceed)`, which returns a Reply.
 
         `proceed()` gives the reply of the later rules, the login check and the collections. The first `skip` matches
-        are left alone, and the rule ends after `times` more. faults.py has the usual handlers.
+        are left alone, and the rule ends after `times` more. `first` puts it before the earlier rules.
+        faults.py has the usual handlers.
         """
         with self.lock:
-            self._rules.append(Rule(pattern, handler, times, skip, when))
+            self._rules.insert(0 if first else len(self._rules), Rule(pattern, handler, times, skip, when))
 
     def behave(self):
         """Drop every rule."""
