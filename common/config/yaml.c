@@ -73,9 +73,7 @@ static const char *syntax_advice(struct text line)
     if (memchr(string, '\t', line.length))
         return "; YAML is indented with spaces, not tabs";
     if (memmem(string, line.length, "\u00A0", 2))
-        return "; the line has a no-break space where YAML needs a plain one";
-    if (memmem(string, line.length, "\xC2\xA0", 2))
-        return "; there is a no-break space where YAML wants a plain one";
+        return "; there is a no-break space where YAML needs a plain one";
     if (memmem(string, line.length, " #", 2))
         return "; \" #\" starts a comment, so put Lua that uses # in quotes";
     if (memmem(string, line.length, "[$", 2) || memmem(string, line.length, "${", 2))

@@ -1,8 +1,6 @@
-#include "common/runtime/inbox.h"
+#include "common/runtime/inbox_parts.h"
 
 #include "common/base/memory.h"
-#include "common/base/table.h"
-#include "common/state/lease.h"
 #include "common/state/positions.h"
 #include "common/state/store.h"
 
@@ -10,50 +8,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { STORE_EVERY_MS = 100, SHOW_EVERY_MS = 2000, POST_EVERY_MS = 1000, DUE_AT_ONCE = 256, LOST = -1 };
-
-TAILQ_HEAD(letters, letter);
-
-struct partition {
-    bool open;
-    size_t term;
-    int64_t leaving_at; /* the offset from which its messages are left to the next holder; INT64_MAX until then */
-    struct letters unfinished; /* in the order of their offsets */
-    size_t shelved_count;      /* unfinished letters that came from shelves */
-    int64_t *bookmarks;        /* as they were when it was opened */
-    int64_t stored;
-    int64_t first_end;
-};
-
-/* A shelf, and a pass over its due records. */
-struct shelving {
-    const struct shelf *shelf;
-    struct table taken; /* from id to letter */
-    bool passing;
-    bool pass_again;
-    size_t skipped;
-};
-
-struct inbox {
-    struct arena arena;
-    struct runtime *runtime;
-    const char *service;
-    const char *type;
-    const char *name;
-    struct topic *topic;
-    struct reader *reader;
-    struct lease *lease;
-    int partition_count;
-    struct partition *partitions;
-    LIST_OF(const char *) bookmarks;
-    LIST_OF(struct shelving *) shelvings;
-    struct letters fetched; /* from shelves, and not yet taken */
-    struct letters others;  /* unfinished, and from a shelf or a lost partition */
-    size_t unfinished_count;
-    int64_t bell;
-    int64_t next_store_ms, next_show_ms, next_post_ms;
-    bool unshown, posted, given_up;
-};
+enum { STORE_EVERY_MS = 100, SHOW_EVERY_MS = 2000, POST_EVERY_MS = 1000, LOST = -1 };
 
 struct text share_key(struct text source_type, struct text id)
 {
@@ -92,21 +47,6 @@ void inbox_add_bookmark(struct inbox *inbox, const char *bookmark)
     *LIST_ADD(&inbox->arena, &inbox->bookmarks) = bookmark;
 }
 
-void inbox_add_shelf(struct inbox *inbox, const struct shelf *shelf)
-{
-    struct shelving *shelving = ARENA_NEW(&inbox->arena, struct shelving);
-    shelving->shelf = shelf;
-    *LIST_ADD(&inbox->arena, &inbox->shelvings) = shelving;
-}
-
-static void look_for_due(struct inbox *inbox)
-{
-    LIST_EACH (shelving, &inbox->shelvings) {
-        (*shelving)->pass_again = (*shelving)->passing;
-        (*shelving)->passing = true;
-    }
-}
-
 static void open_partition(struct inbox *inbox, int number)
 {
     struct partition *partition = &inbox->partitions[number];
@@ -125,7 +65,7 @@ static void open_partition(struct inbox *inbox, int number)
     partition->open = true;
     partition->term++;
     partition->leaving_at = INT64_MAX;
-    look_for_due(inbox);
+    inbox_look_for_due(inbox);
     runtime_wake_within(inbox->runtime, 0);
 }
 
@@ -243,88 +183,12 @@ bool inbox_has_lost(const struct letter *letter)
     return letter->message.partition == LOST;
 }
 
-static bool takes_from(const struct inbox *inbox, int partition)
-{
-    return inbox->partitions[partition].open && inbox->partitions[partition].leaving_at == INT64_MAX;
-}
-
-static int partition_of(const struct inbox *inbox, const struct shelf *shelf, struct text id)
-{
-    if (inbox->partition_count == 1)
-        return 0;
-    bool shared = text_ends_with(text_of(shelf->service), "share");
-    return topic_partition(inbox->topic, shared ? share_key(text_of(shelf->subject.source_type), id) : id);
-}
-
-static void add_fetched(struct inbox *inbox, struct shelving *shelving, const struct envelope *envelope)
-{
-    struct buffer bytes = {0};
-    envelope_encode(&bytes, envelope);
-    struct letter *letter = memory_zeroed(1, sizeof *letter + bytes.length);
-    letter->message.value = (struct text){memcpy(letter->bytes, bytes.bytes, bytes.length), bytes.length};
-    letter->message.partition = partition_of(inbox, shelving->shelf, envelope->id);
-    letter->shelf = shelving->shelf;
-    letter->shelving = shelving;
-    envelope_decode(letter->message.value, &letter->envelope);
-    table_put(&shelving->taken, letter->envelope.id, letter);
-    TAILQ_INSERT_TAIL(&inbox->fetched, letter, neighbours);
-    inbox->partitions[letter->message.partition].shelved_count++;
-    buffer_free(&bytes);
-}
-
-/* Records leave the queue while it is passed, which makes a pass skip some; so passes go on until one finds nothing. */
-static bool fetch_due(struct inbox *inbox, struct shelving *shelving, struct arena *arena)
-{
-    const struct doc *due = shelf_list(shelving->shelf, arena, QUEUE_DUE, shelving->skipped, DUE_AT_ONCE);
-    LIST_OF(struct text) ids = {0};
-    for (size_t i = 0; doc_at(due, i); i++) {
-        struct text id = doc_text(due->items[i]);
-        if (takes_from(inbox, partition_of(inbox, shelving->shelf, id)) && !table_get(&shelving->taken, id))
-            *LIST_ADD(arena, &ids) = id;
-    }
-    const struct held *held = due ? shelf_get(shelving->shelf, arena, ids.items, ids.count) : NULL;
-    if (!held)
-        return false;
-    for (size_t i = 0; i < ids.count; i++) {
-        if (held[i].envelope.id.length)
-            add_fetched(inbox, shelving, &held[i].envelope);
-        else
-            shelf_postpone(shelving->shelf, ids.items[i]);
-    }
-    shelving->pass_again = shelving->pass_again || ids.count;
-    shelving->skipped += due->length;
-    if (due->length < DUE_AT_ONCE) {
-        shelving->passing = shelving->pass_again;
-        shelving->pass_again = false;
-        shelving->skipped = 0;
-    }
-    return true;
-}
-
-static struct letter *take_due(struct inbox *inbox)
-{
-    if (inbox->bell != inbox->runtime->bell)
-        look_for_due(inbox);
-    inbox->bell = inbox->runtime->bell;
-    struct arena scratch = {0};
-    LIST_EACH (shelving, &inbox->shelvings)
-        while ((*shelving)->passing && TAILQ_EMPTY(&inbox->fetched) && fetch_due(inbox, *shelving, &scratch))
-            arena_reset(&scratch);
-    arena_free(&scratch);
-    struct letter *letter = TAILQ_FIRST(&inbox->fetched);
-    if (letter) {
-        TAILQ_REMOVE(&inbox->fetched, letter, neighbours);
-        TAILQ_INSERT_TAIL(&inbox->others, letter, neighbours);
-    }
-    return letter;
-}
-
 static struct letter *take_message(struct inbox *inbox)
 {
     for (struct message message; inbox->reader && reader_next(inbox->reader, 0, &message); message_release(&message)) {
         struct partition *partition = &inbox->partitions[message.partition];
         struct envelope envelope;
-        if (!takes_from(inbox, message.partition))
+        if (!inbox_takes_from(inbox, message.partition))
             continue;
         if (!envelope_decode(message.value, &envelope)) {
             activity_note(inbox->runtime->redis, LEVEL_WARNING, &(struct subject){0},
@@ -345,7 +209,7 @@ struct letter *inbox_take(struct inbox *inbox)
 {
     if (inbox->runtime->stopping || inbox->given_up)
         return NULL;
-    struct letter *letter = take_due(inbox);
+    struct letter *letter = inbox_take_due(inbox);
     letter = letter ? letter : take_message(inbox);
     inbox->unfinished_count += letter != NULL;
     return letter;
@@ -367,22 +231,6 @@ void inbox_finish(struct inbox *inbox, struct letter *letter)
     free(letter);
 }
 
-void inbox_shelve_stray(const struct inbox *inbox, const struct letter *letter)
-{
-    struct runtime *runtime = inbox->runtime;
-    struct arena scratch = {0};
-    struct subject subject = {.source_type = arena_string(&scratch, letter->envelope.source_type),
-                              .target_type = inbox->type};
-    if (workspace_datatype(runtime->workspace, subject.source_type, &(struct error){0}) &&
-        letter->envelope.change != CHANGE_REREAD)
-        shelf_hold(shelf_new(&scratch, runtime->redis, inbox->service, subject), &letter->envelope, HELD_WAITING,
-                   QUEUE_NEXT_RUN, "no flow leads this way any more");
-    else
-        activity_note(runtime->redis, LEVEL_WARNING, &(struct subject){0},
-                      "skipped a message in %s from an unknown source", inbox->topic->name);
-    arena_free(&scratch);
-}
-
 bool inbox_is_unread(const struct inbox *inbox, const struct letter *letter, size_t bookmark)
 {
     return !inbox_has_lost(letter) &&
@@ -396,7 +244,7 @@ bool inbox_is_caught_up(const struct inbox *inbox)
     bool caught_up = ends && TAILQ_EMPTY(&inbox->fetched);
     for (size_t i = 0; caught_up && doc_at(ends, i + 1); i += 2) {
         int64_t partition = redis_integer(ends->items[i]);
-        caught_up = partition >= inbox->partition_count || !takes_from(inbox, (int)partition) ||
+        caught_up = partition >= inbox->partition_count || !inbox_takes_from(inbox, (int)partition) ||
                     reader_position(inbox->reader, (int)partition) >= redis_integer(ends->items[i + 1]);
     }
     arena_free(&scratch);
