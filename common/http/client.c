@@ -291,9 +291,12 @@ static struct transfer *take_transfer(struct http_client *client)
 }
 
 /* curl only reads its list of headers, so the list can point into the request. */
-static struct curl_slist *list_headers(struct transfer *transfer, struct buffer *headers)
+static struct curl_slist *list_headers(struct transfer *transfer, struct http_request *request)
 {
-    static struct curl_slist last = {"Expect:", NULL}; /* or else large bodies wait for the server's permission */
+    /* Only a large file waits for the server's permission: a refusal that crosses it would be lost in a reset. */
+    static struct curl_slist without_asking = {"Expect:", NULL};
+    struct curl_slist *last = request->upload ? NULL : &without_asking;
+    struct buffer *headers = &request->headers;
     size_t count = 0;
     for (size_t at = 0; at < headers->length; at += strlen(headers->bytes + at) + 1) {
         if (count == transfer->line_capacity) {
@@ -303,15 +306,15 @@ static struct curl_slist *list_headers(struct transfer *transfer, struct buffer 
         transfer->lines[count++].data = headers->bytes + at;
     }
     for (size_t i = 0; i < count; i++)
-        transfer->lines[i].next = i + 1 < count ? &transfer->lines[i + 1] : &last;
-    return count ? transfer->lines : &last;
+        transfer->lines[i].next = i + 1 < count ? &transfer->lines[i + 1] : last;
+    return count ? transfer->lines : last;
 }
 
 static void set_request(struct transfer *transfer, struct http_request *request)
 {
     CURL *easy = transfer->easy;
     curl_easy_setopt(easy, CURLOPT_URL, buffer_string(&request->url));
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, list_headers(transfer, &request->headers));
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, list_headers(transfer, request));
     if (request->body.length || request->method[0] == 'P') {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, buffer_string(&request->body));

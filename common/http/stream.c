@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-enum { STREAM_BYTES = 256 << 10 };
+enum { STREAM_BYTES = 256 << 10, LONGEST_PERMISSION_WAIT_MS = 1000 };
 
 static void note_disk_failure(struct transfer *transfer, const char *cause)
 {
@@ -102,6 +102,7 @@ void stream_start(struct transfer *transfer, int64_t timeout_ms)
     curl_easy_setopt(easy, CURLOPT_POST, 1L);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE,
                      (curl_off_t)(request->body.length + spool_length(request->upload)));
+    curl_easy_setopt(easy, CURLOPT_EXPECT_100_TIMEOUT_MS, (long)MIN(timeout_ms / 2, LONGEST_PERMISSION_WAIT_MS));
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)STREAM_BYTES);
     curl_easy_setopt(easy, CURLOPT_READFUNCTION, send_body);
     curl_easy_setopt(easy, CURLOPT_READDATA, transfer);

@@ -34,7 +34,7 @@ static void add_route(struct loader *loader, struct workspace *workspace, const 
                        "the flow \"%s\" already leads from %s to %s, and a record has one link between two types; make "
                        "them one flow",
                        twin->flow->origin.name, route.source_type, route.target_type);
-    else if (strcmp(route.source_type, route.target_type) != 0)
+    else if (!text_is(text_of(route.source_type), route.target_type))
         *LIST_ADD(&loader->arena, &workspace->routes) = route;
 }
 

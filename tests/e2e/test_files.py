@@ -476,7 +476,7 @@ def served_by(api, handler):
 
 def test_a_refusal_before_the_upload_ends_is_definite(workspace, crm, media, assets, target):
     for _ in range(12):
-        assets.add(url=media.put("1", bytes(20_000_000)))
+        assets.add(url=media.put("1", bytes(5_000_000)))
     with served_by(crm, Refuser):
         workspace.sync(status=1)
     assert {(held["state"], "413" in held["reason"]) for held in workspace.held().values()} == {("failed", True)}
