@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "common/base/file.h"
 #include "common/base/memory.h"
-#include "common/connector/connector.h"
+#include "common/connector/via.h"
 #include "common/doc/json.h"
 
 #include <stdio.h>
@@ -90,6 +90,8 @@ static struct doc *describe_datatype(struct arena *arena, const struct datatype 
                      arena_format(arena, "%s %.*s%s", request_method(request, rows[i].operation),
                                   TEXT_ARGUMENTS(request->path_node->text), rows[i].notes));
     }
+    if (datatype->via)
+        add_text(arena, doc, "via", datatype->via->datatype_name);
     return doc;
 }
 

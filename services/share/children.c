@@ -43,9 +43,9 @@ bool children_examine(struct job *job, enum action action)
 {
     const struct via *via = job->lane->outlet->datatype->via;
     const struct seat *known = &job->link.seat;
-    job->in_doubt = action == ACTION_SETTLE && via->list == VIA_APPEND;
     if (action == ACTION_NONE)
         return false;
+    job->in_doubt = job->in_doubt && !(via->list == VIA_REPLACE && via->carries[OPERATION_INSERT]);
     if (job->letter->envelope.change != CHANGE_DELETED && !find_seat(job))
         return true;
     if (action == ACTION_COMPARE && known->parent_id && !seat_is_in(known, &job->arena, job->seat.parent_id)) {

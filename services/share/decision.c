@@ -2,10 +2,10 @@
 
 enum action decide_action(const struct link *link, const struct envelope *envelope)
 {
-    if (link->state == LINK_INTENT)
-        return ACTION_SETTLE;
     if (envelope->version < link->version || link->state == LINK_GONE)
         return ACTION_NONE;
+    if (link->state == LINK_INTENT)
+        return ACTION_SETTLE;
     if (link_has_copy(link))
         return envelope->change == CHANGE_DELETED ? ACTION_DELETE : ACTION_COMPARE;
     bool is_moving = link->seat.parent_id && envelope->change != CHANGE_DELETED;

@@ -13,24 +13,31 @@
 #include <sys/param.h>
 #include <sys/random.h>
 
-enum { LONGEST_BATCH_WAIT_MS = 3000, LONGEST_QUIET_CHECK_WAIT_MS = 40 };
+enum { LONGEST_BATCH_WAIT_MS = 3000, LONGEST_FAMILY_WAIT_MS = 30000, LONGEST_QUIET_CHECK_WAIT_MS = 40 };
 
-bool dispatch_has_waited_enough(struct lane *lane, int64_t since_ms)
+static bool siblings_may_return(const struct lane *lane, int64_t waited_ms)
+{
+    return lane->proposing_since_ms || (lane->resting.count && waited_ms < LONGEST_BATCH_WAIT_MS);
+}
+
+enum batch_wait dispatch_wait(struct lane *lane, int64_t since_ms)
 {
     struct outlet *outlet = lane->outlet;
     struct runtime *runtime = outlet->runtime;
     int64_t waited_ms = runtime->now_ms - since_ms;
-    if (waited_ms >= LONGEST_BATCH_WAIT_MS || (outlet->is_full && !outlet->call_count && !lane->fresh.count))
-        return true;
+    bool is_patient = lane->families && runtime->plan.once; /* nobody is waiting for any one record */
+    if (waited_ms >= (is_patient ? LONGEST_FAMILY_WAIT_MS : LONGEST_BATCH_WAIT_MS) ||
+        (outlet->is_full && !outlet->call_count && !lane->fresh.count))
+        return WAIT_OVER;
     if (runtime->now_ms >= lane->next_quiet_check_ms) {
         bool expects_more = lane->fresh.count || outlet->is_full || matcher_is_working(lane->matcher) ||
-                            (lane->families && (lane->resting.count || lane->proposing_since_ms));
+                            (lane->families && siblings_may_return(lane, waited_ms));
         if (!expects_more && progress_is_mapped(runtime, lane->ledger) && inbox_is_caught_up(outlet->inbox))
-            return true;
+            return WAIT_NEEDLESS;
         lane->next_quiet_check_ms = runtime->now_ms + MIN(1 + waited_ms / 2, LONGEST_QUIET_CHECK_WAIT_MS);
     }
     runtime_wake_within(runtime, lane->next_quiet_check_ms - runtime->now_ms);
-    return false;
+    return WAIT_LONGER;
 }
 
 /* One system call gives a secret, from which each key follows by a count. */
@@ -77,6 +84,7 @@ static bool prepare_insert(struct job *job)
 struct link dispatch_uncertain_link(struct job *job)
 {
     struct link link = job->link;
+    link.version = job->letter->envelope.version;
     if (job->operation == OPERATION_DELETE) {
         link.state = LINK_DELETING;
         link.sent = TEXT("");
@@ -162,8 +170,11 @@ static void store_intents(struct lane *lane, struct sending *sending)
             continue;
         }
         ids[count] = job_id(job);
-        intents[count++] = (struct link){
-            .state = LINK_INTENT, .intent = job->intent, .file = files_intended(job), .stored = job->link.stored};
+        intents[count++] = (struct link){.state = LINK_INTENT,
+                                         .version = job->letter->envelope.version,
+                                         .intent = job->intent,
+                                         .file = files_intended(job),
+                                         .stored = job->link.stored};
     }
     const bool *won = count ? links_claim(lane->ledger->links, scratch, ids, intents, count) : NULL;
     bool stored = count ? won != NULL : redis_flush(lane->ledger->redis);
@@ -199,7 +210,7 @@ static void dispatch_operation(struct lane *lane, enum operation operation)
     if (!ready->count || !size)
         return;
     size_t wanted =
-        ready->count >= size ? ready->count / size : dispatch_has_waited_enough(lane, jobs_first(ready)->since_ms);
+        ready->count >= size ? ready->count / size : dispatch_wait(lane, jobs_first(ready)->since_ms) != WAIT_LONGER;
     size_t turns = wanted ? dispatch_take_turns(outlet->api, wanted) : 0;
     if (!turns)
         return;

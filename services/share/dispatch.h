@@ -5,8 +5,14 @@
 
 void dispatch_ready(struct lane *lane);
 
-/* Whether to send less than a call could hold: no more records are on their way, or they take too long. */
-bool dispatch_has_waited_enough(struct lane *lane, int64_t since_ms);
+enum batch_wait {
+    WAIT_LONGER,
+    WAIT_NEEDLESS, /* no more records are on their way */
+    WAIT_OVER,     /* they take too long, or there is no room for them */
+};
+
+/* Whether a call that could hold more, and has waited since then, should wait on. If so, a step follows in time. */
+enum batch_wait dispatch_wait(struct lane *lane, int64_t since_ms);
 
 /* As api_take_turns(). The next step comes when it is worth asking again. */
 size_t dispatch_take_turns(struct api *api, size_t wanted);

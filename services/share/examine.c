@@ -205,7 +205,7 @@ static void examine(struct job *job, const struct link *link)
         job->link = (struct link){0};
         job->file = job->link.file;
     }
-    job->in_doubt = false;
+    job->in_doubt = job->link.state == LINK_INTENT;
     job->has_reserved = job->has_reserved || (job->was_held && job->lane->matcher);
     static void (*const next_steps[])(struct job * job) = {
         [ACTION_NONE] = job_finish,      [ACTION_INSERT] = examine_new,    [ACTION_SETTLE] = examine_unsettled,
@@ -216,6 +216,22 @@ static void examine(struct job *job, const struct link *link)
         examine_name(job);
     else if (!job->lane->families || !children_examine(job, action))
         next_steps[action](job);
+}
+
+/* For each id, the version that is held, or -1; NULL if Redis does not answer. */
+static const int64_t *held_versions(const struct shelf *shelf, struct arena *arena, const struct text *ids,
+                                    size_t count)
+{
+    const bool *is_held = shelf_contains(shelf, arena, ids, count);
+    LIST_OF(struct text) held_ids = {0};
+    for (size_t i = 0; is_held && i < count; i++)
+        if (is_held[i])
+            *LIST_ADD(arena, &held_ids) = ids[i];
+    const struct held *held = is_held ? shelf_get(shelf, arena, held_ids.items, held_ids.count) : NULL;
+    int64_t *versions = held ? ARENA_ARRAY(arena, int64_t, count) : NULL;
+    for (size_t i = 0; versions && i < count; i++)
+        versions[i] = is_held[i] ? held++->envelope.version : -1;
+    return versions;
 }
 
 void examine_fresh(struct lane *lane)
@@ -232,11 +248,14 @@ void examine_fresh(struct lane *lane)
         jobs[i] = job;
         ids[i] = job_id(job);
     }
-    const bool *held = shelf_contains(lane->ledger->unwritten, scratch, ids, count);
+    const int64_t *held = held_versions(lane->ledger->unwritten, scratch, ids, count);
     const struct link *links = held ? links_get(lane->ledger->links, scratch, ids, count) : NULL;
     for (size_t i = 0; links && i < count; i++) {
-        jobs[i]->was_held = held[i];
-        if (!job_drop_if_lost(jobs[i]))
+        bool is_outdated = held[i] > jobs[i]->letter->envelope.version; /* so it must leave the newer one held */
+        jobs[i]->was_held = held[i] >= 0 && !is_outdated;
+        if (is_outdated)
+            job_finish(jobs[i]);
+        else if (!job_drop_if_lost(jobs[i]))
             examine(jobs[i], &links[i]);
     }
     if (links && lane->fresh.count)

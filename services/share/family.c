@@ -19,6 +19,7 @@ struct family {
     TAILQ_ENTRY(family) neighbours;
     struct jobs waiting; /* they may come and go until the write */
     bool has_leaver;
+    size_t number; /* in the order in which they began */
     int64_t since_ms, not_before_ms;
     struct arena arena; /* for these two */
     struct text lock_name;
@@ -33,6 +34,7 @@ struct families {
     struct locks *locks;
     struct table by_name;
     TAILQ_HEAD(, family) stages[STAGE_COUNT];
+    size_t count, ripe_count; /* of all that ever began */
     size_t open_count, open_leaving_count;
     struct arena scratch;
 };
@@ -102,6 +104,7 @@ void family_join(struct job *job, const struct doc *parent_id)
     if (!family) {
         family = memory_zeroed(1, sizeof *family);
         family->families = families;
+        family->number = families->count++;
         family->since_ms = job->lane->outlet->runtime->now_ms;
         family->lock_name = arena_copy(&family->arena, name);
         family->parent_id = doc_copy(&family->arena, parent_id);
@@ -205,6 +208,17 @@ static struct family *next_to_open(const struct families *families)
     return leaving || families->open_leaving_count ? leaving : TAILQ_FIRST(&families->stages[STAGE_GATHERING]);
 }
 
+static bool is_ripe(const struct family *family)
+{
+    struct families *families = family->families;
+    if (family->number < families->ripe_count || families->lane->outlet->is_full)
+        return true;
+    enum batch_wait wait = dispatch_wait(families->lane, family->since_ms);
+    if (wait == WAIT_NEEDLESS) /* then for all that are here, which saves asking Redis for each */
+        families->ripe_count = families->count;
+    return wait != WAIT_LONGER;
+}
+
 static void open_ripe(struct families *families)
 {
     struct lane *lane = families->lane;
@@ -215,7 +229,7 @@ static void open_ripe(struct families *families)
         } else if (runtime->now_ms < family->not_before_ms) {
             runtime_wake_within(runtime, family->not_before_ms - runtime->now_ms);
             return;
-        } else if (lane->outlet->is_full || dispatch_has_waited_enough(lane, family->since_ms)) {
+        } else if (is_ripe(family)) {
             open_family(family);
         } else {
             return;

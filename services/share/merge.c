@@ -151,7 +151,7 @@ static bool claim_key(struct brood *brood, struct seats *seats, struct job *job)
 static void store_intent(struct brood *brood, struct job *job)
 {
     struct links *links = job->lane->ledger->links;
-    struct link link = {.state = LINK_INTENT, .seat = job->seat};
+    struct link link = {.state = LINK_INTENT, .version = job->letter->envelope.version, .seat = job->seat};
     if (job->operation == OPERATION_INSERT) {
         link.intent.record_hash = job->intent.record_hash = text_hash(job->letter->envelope.record, 0);
     } else {

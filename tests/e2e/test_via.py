@@ -1,5 +1,6 @@
 """Children that are written inside their parent."""
 
+import random
 import threading
 import time
 
@@ -391,3 +392,34 @@ def test_no_parent_is_written_twice_at_once_by_several_processes(workspace, shop
         time.sleep(0.08)
     eventually(lambda: all(len(one.get("items", [])) == 80 and one.get("turn") == 39 for one in books.invoices))
     assert not overlaps
+
+
+@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 2))))
+def test_random_edits_under_random_faults_end_in_step(workspace, lines, crm, books, seed):
+    chance, luck = random.Random(seed), random.Random(seed)
+    workspace.config["flows"]["lines"]["deletes"] = {"mode": "propagate", "approve_over": 1000}
+    crm.connector["retry"] = {"attempts": 2, "wait": "1ms"}
+    troubles = [faults.reset_after_storing, faults.answer(500), faults.answer(422), faults.after_storing(204)]
+    misbehave(books, "PATCH *", lambda *call: luck.choice(troubles)(*call), when=lambda _: luck.random() < 0.4)
+    invoices = [books.add({"sku": "theirs"}) for _ in range(3)]
+    seats = [(invoice["id"], sku) for invoice in invoices for sku in "ABCD"]
+    for turn in range(8):
+        for _ in range(5):
+            taken = {(line["invoice_id"], line["sku"]): line for line in lines}
+            seat, other = chance.sample(seats, 2)
+            if seat not in taken:
+                lines.add(invoice_id=seat[0], sku=seat[1], quantity=turn)
+            elif chance.random() < 0.2:
+                lines.remove(taken[seat])
+            else:
+                lines.edit(taken[seat], invoice_id=other[0], sku=other[1], quantity=turn)
+                if other in taken:
+                    lines.edit(taken[other], invoice_id=seat[0], sku=seat[1])
+        workspace.sync("--full", status=None)
+    crm.behave()
+    books.serve()
+    workspace.sync("--full", status=None)
+    workspace.sync()
+    for invoice in invoices:
+        wanted = [(line["sku"], line["quantity"]) for line in lines if line["invoice_id"] == invoice["id"]]
+        assert quantities(invoice) == [*sorted(wanted), ("theirs", None)]

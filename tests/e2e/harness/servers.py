@@ -69,10 +69,10 @@ class Servers:
         consumer.close()
         return found
 
-    def produce(self, topic, pairs):
+    def produce(self, topic, pairs, **options):
         producer = kafka.Producer(self._client)
         for key, value in pairs:
-            producer.produce(topic, key=key, value=value)
+            producer.produce(topic, key=key, value=value, **options)
         assert producer.flush(PATIENCE_S) == 0
 
     def keys(self, name):
