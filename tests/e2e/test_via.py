@@ -394,7 +394,7 @@ def test_no_parent_is_written_twice_at_once_by_several_processes(workspace, shop
     assert not overlaps
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_edits_under_random_faults_end_in_step(workspace, lines, crm, books, seed):
     chance, luck = random.Random(seed), random.Random(seed)
     workspace.config["flows"]["lines"]["deletes"] = {"mode": "propagate", "approve_over": 1000}
