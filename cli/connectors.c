@@ -92,6 +92,8 @@ static struct doc *describe_datatype(struct arena *arena, const struct datatype 
     }
     if (datatype->via)
         add_text(arena, doc, "via", datatype->via->datatype_name);
+    if (datatype->list && datatype->list->for_each && !datatype->list->request.path_node)
+        add_text(arena, doc, "list", arena_format(arena, "embedded in %s", datatype->list->for_each));
     return doc;
 }
 

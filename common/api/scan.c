@@ -1,5 +1,6 @@
 /* A scan has two calls, so that one can fetch a page while the other's is processed. */
 #include "common/api/call.h"
+#include "common/api/descent.h"
 #include "common/base/memory.h"
 #include "common/connector/paging.h"
 
@@ -14,6 +15,7 @@ enum news { NEWS_NONE, NEWS_PAGE, NEWS_LAST_PAGE, NEWS_END };
 
 struct scan {
     struct scan_plan plan;
+    struct descent *descent; /* which does the work, for a list with `for_each` */
     struct pager pager;
     struct fetch fetches[2];
     unsigned turn;
@@ -30,6 +32,11 @@ struct scan {
 
 static void free_scan(struct scan *scan)
 {
+    if (scan->descent) {
+        descent_free(scan->descent);
+        free(scan);
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(scan->fetches); i++)
         call_close(&scan->fetches[i].call);
     pager_free(&scan->pager);
@@ -113,8 +120,38 @@ static void on_reply(struct call *call, const struct judgement *judgement)
     }
 }
 
+static void on_children(void *context, const struct page *page)
+{
+    struct scan *scan = context;
+    scan->in_callback = true;
+    scan->plan.on_page(scan->plan.context, page);
+    scan->in_callback = false;
+    if (scan->cancelled)
+        free_scan(scan);
+}
+
+static void on_children_end(void *context, enum scan_end end, const char *reason)
+{
+    struct scan *scan = context;
+    scan->in_callback = true;
+    scan->plan.on_end(scan->plan.context, end, reason);
+    free_scan(scan);
+}
+
+static struct scan *start_descent(struct api *api, const struct scan_plan *plan)
+{
+    struct scan *scan = memory_allocate(sizeof *scan);
+    *scan = (struct scan){.plan = *plan};
+    scan->descent = descent_start(
+        api, &(struct scan_plan){
+                 .datatype = plan->datatype, .on_page = on_children, .on_end = on_children_end, .context = scan});
+    return scan;
+}
+
 struct scan *scan_start(struct api *api, const struct scan_plan *plan)
 {
+    if (plan->listing->for_each)
+        return start_descent(api, plan);
     struct scan *scan = memory_allocate(sizeof *scan);
     *scan = (struct scan){.plan = *plan, .timer = timer_new(tell_owner, scan), .owner_ready = true};
     for (struct fetch *fetch = scan->fetches; fetch < scan->fetches + COUNT_OF(scan->fetches); fetch++) {
@@ -130,7 +167,9 @@ struct scan *scan_start(struct api *api, const struct scan_plan *plan)
 void scan_continue(struct scan *scan)
 {
     scan->owner_ready = true;
-    if (scan->news != NEWS_NONE)
+    if (scan->descent)
+        descent_continue(scan->descent);
+    else if (scan->news != NEWS_NONE)
         timer_start(scan->timer, 0);
 }
 

@@ -229,7 +229,7 @@ void load_prepare_listing(struct loader *loader, const struct datatype *datatype
     if (template_placeholders(listing->request.path) & (USES(SINCE) | USES(LAST)))
         loader_problem(loader, listing->request.path_node,
                        "{since} and {last} can be empty, so they belong in \"query\"");
-    listing->uses_since = listing->request.placeholders & USES(SINCE);
+    listing->uses_since = listing->request.placeholders & USES(SINCE) && !listing->for_each;
     if (listing->paging)
         prepare_paging(loader, &listing->request, listing->paging);
 }

@@ -104,8 +104,6 @@ bool pager_request(const struct pager *pager, struct arena *arena, struct http_r
 {
     const struct request *request = &pager->listing->request;
     const struct system *system = request->datatype->system;
-    if (pager->listing->for_each && !pager->filling)
-        return error_set(error, "%s can be listed only for each %s", request->datatype->type, pager->listing->for_each);
     struct filling filling = pager->filling ? *pager->filling : (struct filling){0};
     filling.values[PLACEHOLDER_SINCE] = since_value(pager, arena);
     filling.values[PLACEHOLDER_LAST] = pager->at.last;

@@ -1,6 +1,5 @@
 #include "services/collect/lister.h"
 
-#include "common/connector/completion.h"
 #include "common/doc/json.h"
 #include "common/state/bases.h"
 #include "common/state/scans.h"
@@ -9,12 +8,7 @@ enum { PARENTS_AT_ONCE = 100, ORPHANS_AT_ONCE = 1000 };
 
 /* One parent and its children. */
 struct family {
-    struct lister *lister;
-    struct text parent_id;
-    struct doc *parent; /* NULL if it is deleted */
-    struct gathering *gathering;
     bool was_held;
-    const char *failure;
     bool is_complete;
     LIST_OF(struct text) ids;
 };
@@ -40,60 +34,26 @@ struct text lister_held_id(const struct source *children, struct arena *arena, s
 }
 
 /* A row without an id may be any of the children, so it makes the list incomplete. */
-static void take_rows(struct family *family, const struct doc *rows, int64_t version)
+static void take_children(struct lister *lister, struct family *family, const struct completing *parent)
 {
-    struct lister *lister = family->lister;
     struct arena *arena = &lister->arena;
     const struct datatype *datatype = source_of(lister)->datatype;
-    family->is_complete = rows;
-    for (size_t i = 0; doc_at(rows, i); i++) {
-        struct doc *record = completion_child(datatype, arena, rows->items[i], family->parent);
+    family->is_complete = parent->children || !parent->record;
+    for (size_t i = 0; doc_at(parent->children, i); i++) {
+        struct doc *record = parent->children->items[i];
         const struct doc *id = datatype_id(datatype, arena, record, NULL);
         if (id)
             *LIST_ADD(arena, &family->ids) = datatype_id_text(arena, id);
         family->is_complete = family->is_complete && id;
-        *LIST_ADD(arena, &lister->readings) = (struct reading){
-            .by = READ_BY_LIST, .json = json_text_padded(arena, record), .version = version, .run = lister->started_us};
+        *LIST_ADD(arena, &lister->readings) =
+            (struct reading){.by = READ_BY_LIST,
+                             .json = json_text_padded(arena, record),
+                             .version = parent->asked_us ? parent->asked_us : lister->taken_us,
+                             .run = lister->started_us};
     }
 }
 
-static void start_calls(struct lister *lister);
-
-static void on_gathered(void *context, const struct gathered *gathered)
-{
-    struct family *family = context;
-    struct lister *lister = family->lister;
-    family->gathering = NULL;
-    lister->call_count--;
-    if (gathered->outcome == OUTCOME_DONE)
-        take_rows(family, gathered->value, gathered->asked_us);
-    else
-        family->failure = arena_format(&lister->arena, "the list of %s %.*s cannot be read: %s",
-                                       source_of(lister)->datatype->parent->origin.name,
-                                       TEXT_ARGUMENTS(family->parent_id), gathered->reason);
-    start_calls(lister);
-}
-
-static void start_calls(struct lister *lister)
-{
-    const struct datatype *datatype = source_of(lister)->datatype;
-    while (lister->started_count < lister->taken.count && lister->call_count < (size_t)datatype->system->concurrency) {
-        struct family *family = &lister->families[lister->started_count++];
-        if (!family->parent || !datatype->list->request.path_node)
-            continue;
-        lister->call_count++;
-        family->gathering = gather_start(api_of(lister), &(struct gather_plan){
-                                                             .listing = datatype->list,
-                                                             .as_list = true,
-                                                             .filling.values[PLACEHOLDER_PARENT] = family->parent,
-                                                             .arena = &lister->arena,
-                                                             .done = on_gathered,
-                                                             .context = family,
-                                                         });
-    }
-}
-
-static bool open_families(struct lister *lister, const struct queued *parents, int64_t now_us)
+static void take_parents(struct lister *lister, const struct queued *parents)
 {
     struct arena *arena = &lister->arena;
     const struct source *source = source_of(lister);
@@ -105,38 +65,49 @@ static bool open_families(struct lister *lister, const struct queued *parents, i
     const struct envelope *bases =
         held ? bases_get(runtime_of(lister)->redis, arena, datatype->parent->type, parents->ids, parents->count) : NULL;
     if (!bases)
-        return false;
-    lister->families = ARENA_ARRAY(arena, struct family, parents->count);
-    for (size_t i = 0; i < parents->count; i++) {
-        struct family *family = &lister->families[i];
-        *family = (struct family){lister, parents->ids[i], .was_held = held[i], .is_complete = !bases[i].record.length};
-        family->parent = bases[i].record.length ? json_parse_copy(arena, bases[i].record, &(struct error){0}) : NULL;
-        if (family->parent && !datatype->list->request.path_node)
-            take_rows(family, completion_embedded(datatype, arena, family->parent), now_us);
-    }
+        return;
     lister->taken = *parents;
-    start_calls(lister);
-    return true;
+    lister->families = ARENA_ARRAY(arena, struct family, parents->count);
+    lister->completer = (struct completer){.api = api_of(lister),
+                                           .arena = arena,
+                                           .children = datatype,
+                                           .items = ARENA_ARRAY(arena, struct completing, parents->count),
+                                           .count = parents->count};
+    for (size_t i = 0; i < parents->count; i++) {
+        struct completing *parent = &lister->completer.items[i];
+        lister->families[i].was_held = held[i];
+        if (bases[i].record.length && !(parent->record = json_parse_copy(arena, bases[i].record, &(struct error){0})))
+            parent->failure = "it is nested too deeply, with its details";
+    }
+    completer_start(&lister->completer);
 }
 
-static void take_orphans(struct lister *lister, const struct queued *orphans, int64_t now_us)
+static void take_orphans(struct lister *lister, const struct queued *orphans)
 {
     for (size_t i = 0; i < orphans->count; i++)
-        *LIST_ADD(&lister->arena, &lister->readings) = (struct reading){
-            .by = READ_BY_GET, .id = orphans->ids[i], .deleted = true, .version = now_us, .run = lister->started_us};
+        *LIST_ADD(&lister->arena, &lister->readings) = (struct reading){.by = READ_BY_GET,
+                                                                        .id = orphans->ids[i],
+                                                                        .deleted = true,
+                                                                        .version = lister->taken_us,
+                                                                        .run = lister->started_us};
     lister->taken = *orphans;
-    lister->started_count = orphans->count;
+}
+
+static void publish(struct lister *lister)
+{
+    for (size_t i = 0; !lister->has_readings && i < lister->completer.count; i++)
+        take_children(lister, &lister->families[i], &lister->completer.items[i]);
+    lister->has_readings = true;
+    lister->is_publishing = publisher_start(lister->publisher, lister->readings.items, lister->readings.count);
 }
 
 static void forget_batch(struct lister *lister)
 {
-    for (size_t i = 0; lister->families && i < lister->started_count; i++)
-        if (lister->families[i].gathering)
-            gather_cancel(lister->families[i].gathering);
+    completer_clear(&lister->completer);
     arena_reset(&lister->arena);
     lister->families = NULL;
-    lister->taken.count = lister->readings.count = lister->started_count = lister->call_count = 0;
-    lister->is_publishing = false;
+    lister->taken.count = lister->readings.count = 0;
+    lister->has_readings = lister->is_publishing = false;
 }
 
 static void rest(struct lister *lister)
@@ -158,39 +129,41 @@ static void take_batch(struct lister *lister)
     struct scans parent_scans;
     struct queued queued;
     forget_batch(lister);
-    int64_t now_us = redis_time_us(runtime_of(lister)->redis);
-    if (!now_us || !load_parent_scans(lister, &parent_scans) ||
+    lister->taken_us = redis_time_us(runtime_of(lister)->redis);
+    if (!lister->taken_us || !load_parent_scans(lister, &parent_scans) ||
         !queue_peek(&source->unlisted, &lister->arena, PARENTS_AT_ONCE, &queued))
         return;
     if (queued.count)
-        open_families(lister, &queued, now_us);
+        take_parents(lister, &queued);
     else if (lister->stage == LISTER_FREE && parent_scans.running) /* an orphan's new parent may be yet to come */
         rest(lister);
     else if (queue_peek(&source->orphans, &lister->arena, ORPHANS_AT_ONCE, &queued) && queued.count)
-        take_orphans(lister, &queued, now_us);
+        take_orphans(lister, &queued);
     else if (!redis_outage_ms(runtime_of(lister)->redis))
         rest(lister);
 }
 
-static void store_family(const struct family *family)
+static void store_family(struct lister *lister, size_t index)
 {
-    struct lister *lister = family->lister;
+    const struct family *family = &lister->families[index];
+    const char *failure = lister->completer.items[index].failure;
+    struct text parent_id = lister->taken.ids[index];
     const struct source *source = source_of(lister);
     const struct envelope held = {.source_type = text_of(source->datatype->type),
-                                  .id = lister_held_id(source, &lister->arena, family->parent_id),
+                                  .id = lister_held_id(source, &lister->arena, parent_id),
                                   .change = CHANGE_REREAD,
-                                  .record = family->parent_id};
-    if (family->failure) {
+                                  .record = parent_id};
+    if (failure) {
         (family->was_held ? shelf_hold_quietly : shelf_hold)(source->unread, &held, HELD_FAILED, QUEUE_NEXT_RUN,
-                                                             family->failure);
+                                                             failure);
         return;
     }
-    children_put(&source->orphans, source->datatype->type, family->parent_id, family->ids.items, family->ids.count,
+    children_put(&source->orphans, source->datatype->type, parent_id, family->ids.items, family->ids.count,
                  family->is_complete);
     if (family->was_held)
         shelf_release(source->unread, held.id);
     if (family->was_held && source->parent->datatype->joins.count)
-        queue_add(&source->parent->unjoined, &family->parent_id, 1);
+        queue_add(&source->parent->unjoined, &parent_id, 1);
 }
 
 bool lister_take_published(struct lister *lister)
@@ -199,7 +172,7 @@ bool lister_take_published(struct lister *lister)
     if (!lister->is_publishing)
         return false;
     for (size_t i = 0; lister->families && i < lister->taken.count; i++)
-        store_family(&lister->families[i]);
+        store_family(lister, i);
     lister->record_count += lister->families ? (int64_t)lister->readings.count : 0;
     queue_finish(lister->families ? &source->unlisted : &source->orphans, &lister->taken);
     forget_batch(lister);
@@ -246,10 +219,12 @@ static void queue_all(struct lister *lister)
     runtime_wake_within(runtime_of(lister), 0);
 }
 
-/* The parents stay in the queue for the next run, and are not each held. */
+/* The parents stay in the queue for the next run, and are not each held. Only a scan can say that it failed. */
 static void give_up(struct lister *lister)
 {
     forget_batch(lister);
+    if (lister->stage == LISTER_FREE && !lister->failure.length)
+        scans_ask(runtime_of(lister)->redis, source_of(lister)->datatype->type, SCAN_USUAL);
     if (!lister->failure.length)
         buffer_append_string(&lister->failure, api_trouble(api_of(lister)));
     rest(lister);
@@ -257,7 +232,7 @@ static void give_up(struct lister *lister)
 
 void lister_step(struct lister *lister)
 {
-    if (lister->is_publishing || lister->call_count)
+    if (lister->is_publishing || !completer_is_done(&lister->completer))
         return;
     if (api_has_given_up(api_of(lister))) {
         give_up(lister);
@@ -271,8 +246,8 @@ void lister_step(struct lister *lister)
         else
             take_batch(lister);
     }
-    if (lister->taken.count && !lister->call_count && !lister->publisher->busy)
-        lister->is_publishing = publisher_start(lister->publisher, lister->readings.items, lister->readings.count);
+    if (lister->taken.count && completer_is_done(&lister->completer) && !lister->publisher->busy)
+        publish(lister);
 }
 
 void lister_abandon(struct lister *lister)

@@ -30,7 +30,9 @@ struct lister {
     struct queued taken;
     struct family *families; /* one for each parent that was taken; NULL if orphans were */
     LIST_OF(struct reading) readings;
-    size_t started_count, call_count;
+    struct completer completer; /* has an item for each family */
+    int64_t taken_us;
+    bool has_readings;
     bool is_publishing;
 };
 

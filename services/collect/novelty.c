@@ -66,7 +66,6 @@ struct seen novelty_remembered(const struct reading *reading, const struct seen 
         .numeric_id = reading->numeric_id,
         .fetched = reading->by == READ_BY_GET,
         .revived = before->revived || (before->deleted && !reading->deleted),
-        .unjoined = before->unjoined,
         .offset = before->offset,
         .hash = has_content ? reading->hash : 0,
         .version = reading->version,

@@ -10,6 +10,13 @@
 
 enum { QUOTED_BYTES = 160 };
 
+/* A reading that is news, on its way to being complete. */
+struct arrival {
+    struct reading reading;
+    struct seen seen; /* as it was */
+    bool was_held;
+};
+
 bool reading_identify(struct reading *reading, const struct datatype *datatype, struct arena *arena, struct doc *record,
                       struct error *error)
 {
@@ -100,10 +107,9 @@ static void admit(struct publisher *publisher, const struct reading *reading, co
         hold(publisher, reading, was_held, arena_format(arena, "the record is %s", error.message));
         return;
     }
-    struct arrival *arrival = LIST_ADD(arena, &publisher->arrivals);
-    *arrival = (struct arrival){.reading = *reading, .seen = *seen, .was_held = was_held};
-    arrival->id = record ? datatype_id(datatype, arena, record, NULL) : NULL;
-    arrival->record = record && !datatype->parent ? completion_add(datatype, arena, record, NULL) : record;
+    *LIST_ADD(arena, &publisher->arrivals) = (struct arrival){*reading, *seen, was_held};
+    LIST_ADD(arena, &publisher->completer)->record =
+        record && !datatype->parent ? completion_add(datatype, arena, record, NULL) : record;
 }
 
 static void consider(struct publisher *publisher, struct reading *reading, struct seen seen, bool was_held)
@@ -139,14 +145,14 @@ static void consider(struct publisher *publisher, struct reading *reading, struc
 }
 
 /* Without `get` the record itself is held, since no later list need have it. */
-static void hold_for_details(struct publisher *publisher, const struct arrival *arrival)
+static void hold_for_details(struct publisher *publisher, const struct arrival *arrival, const char *reason)
 {
     struct envelope envelope = envelope_of(publisher, &arrival->reading);
     struct seen seen = arrival->seen;
     if (publisher->traits.has_get)
         envelope = (struct envelope){.source_type = envelope.source_type, .id = envelope.id, .change = CHANGE_REREAD};
     (arrival->was_held ? shelf_hold_quietly : shelf_hold)(publisher->source->unread, &envelope, HELD_FAILED,
-                                                          QUEUE_NEXT_RUN, arrival->failure);
+                                                          QUEUE_NEXT_RUN, reason);
     seen.unjoined = false;
     if (arrival->seen.unjoined)
         outbox_add(&publisher->outbox, envelope.id, &seen, false, NULL);
@@ -162,6 +168,7 @@ static const char *pass_on(struct publisher *publisher, const struct arrival *ar
     if (arrival->seen.version >= publisher->traits.distrust_before_us)
         seen.completed_hash = arrival->seen.completed_hash;
     if (datatype->joins.count) {
+        seen.unjoined = arrival->seen.unjoined;
         outbox_add(outbox, revision->envelope.id, &seen, arrival->was_held, NULL);
         return NULL;
     }
@@ -169,18 +176,20 @@ static const char *pass_on(struct publisher *publisher, const struct arrival *ar
     if (!record)
         return arena_string(&outbox->arena, text_of(error.message));
     revision->record = doc_is(record, DOC_NULL) ? NULL : record;
-    seen.unjoined = false;
     return outbox_add_completed(outbox, revision, seen, arrival->was_held);
 }
 
-static void conclude(struct publisher *publisher, const struct arrival *arrival)
+static void conclude(struct publisher *publisher, const struct arrival *arrival, const struct completing *completed)
 {
     struct outbox *outbox = &publisher->outbox;
-    struct revision revision = {envelope_of(publisher, &arrival->reading), arrival->record, NULL};
-    if (arrival->failure) {
-        hold_for_details(publisher, arrival);
+    const struct datatype *datatype = publisher->source->datatype;
+    struct revision revision = {envelope_of(publisher, &arrival->reading), completed->record, NULL};
+    if (completed->failure) {
+        hold_for_details(publisher, arrival, completed->failure);
         return;
     }
+    if (revision.base && datatype->details.count) /* they may be what names the file */
+        revision.envelope.file = file_of_record(datatype, &outbox->arena, revision.base);
     const char *refusal = pass_on(publisher, arrival, &revision);
     if (refusal) {
         hold(publisher, &arrival->reading, arrival->was_held, refusal);
@@ -194,12 +203,10 @@ static void conclude(struct publisher *publisher, const struct arrival *arrival)
 static void start_details(struct publisher *publisher)
 {
     const struct datatype *datatype = publisher->source->datatype;
-    publisher->details = (struct details){.datatype = datatype,
-                                          .api = runtime_api(publisher->runtime, datatype->system),
-                                          .arena = &publisher->outbox.arena,
-                                          .arrivals = publisher->arrivals.items,
-                                          .count = publisher->arrivals.count};
-    details_start(&publisher->details);
+    publisher->completer.api = runtime_api(publisher->runtime, datatype->system);
+    publisher->completer.arena = &publisher->outbox.arena;
+    publisher->completer.detailed = datatype;
+    completer_start(&publisher->completer);
 }
 
 /* A list may have had the record again since its copy was taken from the shelf. */
@@ -245,12 +252,12 @@ bool publisher_start(struct publisher *publisher, struct reading *readings, size
 
 bool publisher_finish(struct publisher *publisher)
 {
-    if (!publisher->busy || !details_are_done(&publisher->details))
+    if (!publisher->busy || !completer_is_done(&publisher->completer))
         return false;
-    LIST_EACH (arrival, &publisher->arrivals)
-        conclude(publisher, arrival);
+    for (size_t i = 0; i < publisher->arrivals.count; i++)
+        conclude(publisher, &publisher->arrivals.items[i], &publisher->completer.items[i]);
     publisher->arrivals.count = 0;
-    publisher->details = (struct details){0};
+    completer_clear(&publisher->completer);
     publisher->busy = !outbox_finish(&publisher->outbox);
     return !publisher->busy;
 }
@@ -259,7 +266,7 @@ bool publisher_abandon(struct publisher *publisher)
 {
     if (!publisher->arrivals.count)
         return false;
-    details_cancel(&publisher->details);
+    completer_clear(&publisher->completer);
     publisher->arrivals.count = 0;
     publisher->busy = false;
     return true;

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "services/collect/details.h"
+#include "common/api/completer.h"
+#include "services/collect/novelty.h"
 #include "services/collect/outbox.h"
 
 struct publisher {
@@ -17,7 +18,7 @@ struct publisher {
     struct outbox outbox;
     struct arena scratch;
     LIST_OF(struct arrival) arrivals; /* the news of a source with a recipe, until their details are in */
-    struct details details;
+    struct completer completer;       /* has an item for each of them */
     struct text *ids;
     size_t id_count;
     int64_t newest_updated_ms;

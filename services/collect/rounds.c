@@ -64,6 +64,14 @@ static bool join(struct rounds *rounds, const struct supply *supply)
     return is_awaiting && may_go_on;
 }
 
+/* A record that was fetched by its id cannot be joined before the far sides' first scan, which a scan of ours brings.
+ */
+static void ask_for_first_scan(const struct publisher *publisher)
+{
+    if (queue_count(&publisher->source->unjoined) > 0)
+        scans_ask(publisher->runtime->redis, publisher->source->datatype->type, SCAN_USUAL);
+}
+
 bool rounds_step(struct rounds *rounds, struct scans *scans, bool is_at_rest, struct buffer *failure)
 {
     const struct publisher *publisher = rounds->joiner.publisher;
@@ -73,9 +81,12 @@ bool rounds_step(struct rounds *rounds, struct scans *scans, bool is_at_rest, st
         return false;
     struct arena scratch = {0};
     struct supply supply;
-    bool is_served =
-        suppliers_judge(publisher->runtime, &scratch, publisher->source, rounds->awaited.cause_us, &supply) &&
-        join(rounds, &supply);
+    bool is_judged =
+        suppliers_judge(publisher->runtime, &scratch, publisher->source, rounds->awaited.cause_us, &supply);
+    if (is_judged && !supply.is_usable && !rounds->awaited.begun_us && !failure->length &&
+        scans->served >= scans->asked)
+        ask_for_first_scan(publisher);
+    bool is_served = is_judged && join(rounds, &supply);
     if (is_served && !failure->length)
         buffer_append_string(failure, supply.failure);
     if (is_served)

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "services/collect/schedule.h"
 #include "services/collect/suppliers.h"
+#include "services/collect/sweep.h"
 
 #include <sys/param.h>
 
@@ -287,22 +288,6 @@ static void end_list(struct scanner *scanner)
     runtime_wake_within(runtime_of(scanner), 0);
 }
 
-/* A slow target slows the reading, unless another target wants the records now. */
-static bool must_wait(struct scanner *scanner)
-{
-    struct runtime *runtime = runtime_of(scanner);
-    if (!fetcher_has_room(scanner->fetcher) || inbox_is_backed_up(runtime, "transform", datatype_of(scanner)->type))
-        return true;
-    if (scanner->publisher->source->indexes.count || source_keeps_bases(scanner->publisher->source))
-        return false; /* other sources are waiting for this one, or nothing is published until it ends */
-    LIST_EACH (ledger, &scanner->publisher->source->ledgers)
-        if (!inbox_is_backed_up(runtime, "share", (*ledger)->route->target_type) &&
-            !(route_needs_preshare((*ledger)->route) &&
-              inbox_is_backed_up(runtime, "preshare", (*ledger)->route->target_type)))
-            return false;
-    return true;
-}
-
 static void step_list(struct scanner *scanner)
 {
     struct runtime *runtime = runtime_of(scanner);
@@ -313,7 +298,8 @@ static void step_list(struct scanner *scanner)
             scanner_take_published(scanner);
     }
     if (scanner->page_state == PAGE_DONE && scanner->scan && runtime->now_ms >= scanner->waits_until_ms) {
-        scanner->waits_until_ms = must_wait(scanner) ? runtime->now_ms + BACKLOG_WAIT_MS : 0;
+        bool must_wait = !fetcher_has_room(scanner->fetcher) || schedule_is_ahead(runtime, scanner->publisher->source);
+        scanner->waits_until_ms = must_wait ? runtime->now_ms + BACKLOG_WAIT_MS : 0;
         if (!scanner->waits_until_ms) {
             scanner->page_state = PAGE_AWAITED;
             scan_continue(scanner->scan);
@@ -325,7 +311,6 @@ static void step_list(struct scanner *scanner)
         end_list(scanner);
 }
 
-/* Absence is only a suspicion: `get` decides. */
 static void step_sweep(struct scanner *scanner)
 {
     struct runtime *runtime = runtime_of(scanner);
@@ -335,25 +320,11 @@ static void step_sweep(struct scanner *scanner)
         end(scanner, text_of(api_trouble(api)));
         return;
     }
-    if (!fetcher_has_room(scanner->fetcher))
-        return;
-    struct arena scratch = {0};
-    int64_t cursor = scanner->sweep_cursor;
-    const struct doc *unlisted = seen_unlisted(runtime->redis, &scratch, datatype->type, &cursor);
-    LIST_OF(struct text) ids = {0};
-    for (size_t i = 0; doc_at(unlisted, i); i++)
-        *LIST_ADD(&scratch, &ids) = doc_text(unlisted->items[i]);
-    const struct seen *seen =
-        ids.count ? seen_get(runtime->redis, &scratch, datatype->type, ids.items, ids.count) : NULL;
-    for (size_t i = 0; seen && i < ids.count; i++)
-        if (seen[i].version < scanner->scans.times.started_us)
-            fetcher_add(scanner->fetcher, ids.items[i], seen[i].numeric_id, NULL);
-    if (unlisted && (seen || !ids.count)) {
-        scanner->sweep_cursor = cursor;
-        scanner->phase = cursor ? PHASE_SWEEP : PHASE_ENDING;
+    if (fetcher_has_room(scanner->fetcher) &&
+        sweep_some(scanner->fetcher, scanner->scans.times.started_us, &scanner->sweep_cursor)) {
+        scanner->phase = scanner->sweep_cursor ? PHASE_SWEEP : PHASE_ENDING;
         runtime_wake_within(runtime, 0);
     }
-    arena_free(&scratch);
 }
 
 static void end_children(struct scanner *scanner)

@@ -42,7 +42,7 @@ bool suppliers_judge(struct runtime *runtime, struct arena *arena, const struct 
         if (!scans_load(runtime->redis, arena, supplier->source->datatype->type, &scans))
             return false;
         judge_supplier(supplier, &scans, arena, cause_us, supply);
-        if (supplier->kind == SUPPLIES_HOPS && progress_uncompleted(supplier->source) != 0)
+        if (supplier->kind == SUPPLIES_HOPS && !scans.failure.length && progress_uncompleted(supplier->source) != 0)
             supply->is_quiet = false;
     }
     return !redis_outage_ms(runtime->redis);

@@ -20,6 +20,10 @@ bool hops_are_ready(struct hops *hops)
         const struct source *far = runtime_source(hops->runtime, datatype->write_joins.items[i]->far->type);
         struct scans scans;
         are_ready = scans_load(hops->runtime->redis, &scratch, far->datatype->type, &scans);
+        if (are_ready && !scans.wanted_us) { /* the flow is served for a reference, and has never been scanned */
+            scans_want(hops->runtime->redis, far->datatype->type, scans.wanted_us = 1, false);
+            runtime_ring(hops->runtime);
+        }
         hops->awaited_us[i] = hops->awaited_us[i] ? hops->awaited_us[i] : scans.wanted_us;
         are_ready = are_ready && scans.settled_us >= hops->awaited_us[i];
         hops->unread = source_is_indexed(far, &scans) ? hops->unread : far->datatype;

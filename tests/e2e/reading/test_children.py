@@ -224,3 +224,39 @@ def test_a_kill_while_children_are_listed_loses_none(workspace, shop, crm, books
     gate.drop()
     assert workspace.sync() == {"inserted": 151}
     assert all(len(invoice["lines"]) == 1 for invoice in crm.contacts)
+
+
+@pytest.fixture
+def remarks(workspace, shop, crm):
+    """The target's remarks are listed under its contacts."""
+    workspace.flow(target="crm.remark")
+    stored = crm.collection("remark")
+    stored.datatype["list"] = {"for_each": "contact", "path": "/under/{parent.id}"}
+    crm.on("GET /under/*", lambda request, _: Reply(200, [r for r in stored if r.get("on") == request.path[7:]]))
+    crm.contacts.fill(130)
+    return stored
+
+
+def test_a_target_that_is_listed_under_parents_is_seen_to_be_empty_or_not(workspace, shop, crm, remarks):
+    shop.contacts.add(text="new")
+    old = remarks.add(on=list(crm.contacts)[-1]["id"])
+    assert workspace.sync(status=1) == {"held": 1}
+    remarks.remove(old)
+    workspace.run("approve", "contacts")
+    assert workspace.sync() == {"inserted": 1}
+
+
+def test_a_target_that_is_listed_under_parents_is_matched(workspace, shop, crm, remarks):
+    workspace.flow(target="crm.remark", match=["text"])
+    remarks.add(on=list(crm.contacts)[-1]["id"], text="old")
+    shop.contacts.add(text="old")
+    shop.contacts.add(text="new")
+    crm.on("GET /under/*", faults.answer(403), skip=7, times=1, first=True)
+    assert workspace.sync(status=1) == {"held": 2}
+    assert workspace.sync() == {"inserted": 1}
+    assert remarks.values("text") == ["new", "old"]
+
+
+def test_probe_lists_children(workspace, books):
+    books.add("a", "b", "c")
+    assert "3 records" in workspace.run("probe", "shop", status=None).output

@@ -269,3 +269,13 @@ def test_check_refuses(workspace, shop, firms, keys, message):
     shop.collection("land")
     firms.datatype.update(keys)
     assert message in workspace.run("check", status=2).output
+
+
+def test_a_record_that_is_fetched_for_a_reference_is_completed_on_both_sides(workspace, shop, crm, firms, zones):
+    orders, sales = shop.collection("order"), crm.collection("sale")
+    rule = {"source": "buyer", "target": "buyer", "ref": {"from": "contact", "to": "contact"}}
+    workspace.flow("orders", "shop.order", "crm.sale", write=workspace.mapping(rule))
+    zones.add(city="Oslo", code=1)
+    orders.add(buyer=shop.contacts.add(city="Oslo", firm_id=firms.add(name="Acme")["id"])["id"])
+    assert workspace.sync("orders") == {"inserted": 2}
+    assert sales.one()["buyer"] == crm.contacts.one(firm={"name": "Acme"}, zone={"code": 1})["id"]
