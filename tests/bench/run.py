@@ -10,6 +10,7 @@ import against_limits
 import against_peers
 import files
 import functions
+import hops
 import mappings
 import references
 from stage import Row, Stage, fresh_stage
@@ -24,6 +25,7 @@ WORKLOADS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "map-payloads": mappings.payloads,
     "unchanged": against_limits.unchanged,
     "references": references.orders_before_customers,
+    "hop": hops.one_company_changes,
     "link-size": against_limits.link_size,
     "slow-target": against_limits.slow_target,
     "rate-limit": against_limits.rate_limit,
