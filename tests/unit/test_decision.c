@@ -40,8 +40,9 @@ static const struct side *side_with(enum field_policy policy)
 {
     struct side *side = ARENA_NEW(&test_arena, struct side);
     side->datatype = ARENA_NEW(&test_arena, struct datatype);
-    *LIST_ADD(&test_arena, &side->fields) =
-        (struct field_rule){.policy = policy, .path = path_parse(&test_arena, TEXT("a.b"), &(struct error){0})};
+    struct field_rule *rule = LIST_ADD(&test_arena, &side->fields);
+    rule->policy = policy;
+    rule->path = path_parse(&test_arena, TEXT("a.b"), &(struct error){0});
     return side;
 }
 
