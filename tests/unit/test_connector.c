@@ -34,7 +34,7 @@ TEST(mistakes_are_named_with_their_line)
         {"list: { path: /c, variables: { a: 1 } }", "\"variables\" needs \"graphql\""},
         {"list: { path: /c, headers: { 'a b': c } }", "cannot be the name of a header"},
         {"list: { records: results }", "\"list\" needs \"path\""},
-        {"via: { datatype: company }", "needs another datatype of this connector"},
+        {"via: { datatype: company, into: a }", "needs another datatype of this connector"},
         {"find: { path: /c }", "must use a field of the record"},
         {"insert: { path: /c, body: { a: 1 } }", "must use {record}"},
         {"insert: { path: /c, batch: { size: 5 } }", "needs \"match\""},

@@ -25,12 +25,10 @@ static void pack(enum operation operation, const char *keys, const char *records
                           list->length,      {0},     {0}};
     for (size_t i = 0; i < list->length; i++) {
         struct write *write = ARENA_NEW(&test_arena, struct write);
-        *write = (struct write){operation == OPERATION_INSERT ? NULL : doc_integer(&test_arena, (int64_t)i + 1),
-                                list->items[i],
-                                list->items[i],
-                                arena_format(&test_arena, "k%zu", i + 1),
-                                NULL,
-                                NULL};
+        *write = (struct write){.id = operation == OPERATION_INSERT ? NULL : doc_integer(&test_arena, (int64_t)i + 1),
+                                .record = list->items[i],
+                                .sent = list->items[i],
+                                .key = arena_format(&test_arena, "k%zu", i + 1)};
         shipment.parcels[i] = (struct parcel){.write = write, .sent = write->sent};
     }
     struct error error;
