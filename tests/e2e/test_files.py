@@ -144,14 +144,46 @@ def test_how_a_url_is_made(workspace, media, assets, target, template, url, aske
     assert [request.target for request in media.downloads] == [asked]
 
 
-def test_the_file_travels_beside_the_mappings(workspace, crm, media, assets, target):
-    workspace.flow("assets", "shop.asset", "crm.upload", write=workspace.mapping({"source": "name", "target": "title"}))
+@pytest.mark.parametrize("detailed", [False, True])
+def test_the_file_travels_beside_the_mappings(workspace, crm, media, assets, target, detailed):
+    workspace.write("connectors/shop/read.yaml", {"mappings": [{"source": "name", "target": "label"}]})
+    assets.datatype |= {"read": "read.yaml"} | ({"with": {".": {"path": "/assets/{id}"}}} if detailed else {})
+    workspace.flow(
+        "assets", "shop.asset", "crm.upload", write=workspace.mapping({"source": "label", "target": "title"})
+    )
     asset = assets.add(url=media.put("1"), name="a.png")
     workspace.sync()
     assets.edit(asset, url=media.put("2", b"new"))
 
     assert workspace.sync() == {"updated": 1}
     assert list(map(fields, crm.writes)) == [{"files": PHOTO, "title": b"a.png"}, {"files": b"new"}]
+
+
+def test_a_detail_request_may_name_the_file(workspace, shop, crm, media, assets, target):
+    assets.datatype["with"] = {".": {"path": "/details/{id}"}}
+    shop.on("GET /details/*", faults.answer(200, {"url": media.put("1")}))
+    assets.add(title="Listed without its URL")
+    assert workspace.sync() == {"inserted": 1}
+    assert fields(crm.writes[0])["files"] == PHOTO
+
+
+def test_a_childs_url_may_use_what_only_its_parent_shows(workspace, shop, crm, media, assets, target):
+    assets.datatype |= {
+        "list": {"for_each": "contact", "records": "photos"},
+        "add": {"owner": "{parent.id}"},
+        "file": {"url": "/media/{record.owner}/{id}"},
+    }
+    ada = shop.contacts.add(photos=[{"id": "portrait"}])
+    media.put(f"{ada['id']}/portrait")
+    assert workspace.sync() == {"inserted": 1}
+
+
+def test_declaring_the_file_later_is_enough(workspace, crm, media, assets, target):
+    assets.datatype["file"] = {"url": "{record.misspelt}"}
+    assets.add(url=media.put("1"))
+    assert workspace.sync(status=1) == {"held": 1}
+    assets.datatype["file"] = {"url": "{record.url}"}
+    assert workspace.sync() == {"inserted": 1}
 
 
 def test_once_for_each_content(workspace, crm, media, assets, target):

@@ -27,6 +27,12 @@ SQLITE_JOURNAL_MODE = WAL
 INSTALL_LOCK = true
 [webhook]
 ALLOWED_HOST_LIST = loopback
+[log]
+logger.router.MODE =
+logger.access.MODE = requests
+[log.requests]
+MODE = file
+FILE_NAME = {folder}/requests.log
 [cron.update_checker]
 ENABLED = false
 """
@@ -47,7 +53,7 @@ class Gitea:
         self.folder = Path(tempfile.mkdtemp())
         self.program = shutil.copy(install(), self.folder)  # where any user can reach it
         self.how = {"cwd": self.folder, "env": {"HOME": self.folder, "GITEA_WORK_DIR": self.folder, "PATH": os.defpath}}
-        (self.folder / "app.ini").write_text(SETTINGS.format(port=self.port))
+        (self.folder / "app.ini").write_text(SETTINGS.format(port=self.port, folder=self.folder))
         if os.geteuid() == 0:  # which Gitea refuses
             self.how["user"] = self.how["env"]["USER"] = "nobody"
             for path in (self.folder, self.folder / "app.ini"):
@@ -71,13 +77,24 @@ class Gitea:
             return False
 
     def call(self, method, path, body=None):
+        content = self.send(method, f"/api/v1{path}", body and json.dumps(body))
+        return json.loads(content) if content else None
+
+    def send(self, method, path, body=None, content_type="application/json"):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
-        headers = {"Authorization": f"token {self.token}", "Content-Type": "application/json", "Connection": "close"}
-        connection.request(method, f"/api/v1{path}", body and json.dumps(body), headers)
+        headers = {"Authorization": f"token {self.token}", "Content-Type": content_type, "Connection": "close"}
+        connection.request(method, path, body, headers)
         with connection.getresponse() as reply:
             content = reply.read()
             assert reply.status < 300, content
-            return json.loads(content) if content else None
+            return content
+
+    def write_count(self):
+        """How many writes syncline has made, by Gitea's own log."""
+        mark, log = f"/version?mark={secrets.token_hex()}", self.folder / "requests.log"
+        self.call("GET", mark)
+        eventually(lambda: mark in log.read_text())
+        return sum("syncline/" in line and '"GET ' not in line for line in log.read_text().splitlines())
 
     def close(self):
         self.process.kill()

@@ -1,0 +1,3 @@
+mappings:
+  - { source: body, target: body }
+  - { source: issue, target: issue, ref: { from: issue, to: issue } }

@@ -1,0 +1,4 @@
+mappings:
+  - { source: name, target: name }
+  - { source: color, target: color }
+  - { source: description, target: description }
