@@ -60,7 +60,10 @@ static void take_parent_gone(struct brood *brood, struct job *job)
         job_restart(job, 0);
     } else {
         job->in_doubt = false;
-        brood_hold(brood, job, "is not there");
+        brood_hold(brood, job,
+                   arena_format(&job->arena,
+                                "is not there; if it is made anew, under another id, run \"syncline resend %s %.*s\"",
+                                job->lane->ledger->route->source_type, TEXT_ARGUMENTS(job_id(job))));
     }
 }
 

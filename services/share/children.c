@@ -45,8 +45,10 @@ bool children_examine(struct job *job, enum action action)
     const struct seat *known = &job->link.seat;
     if (action == ACTION_NONE)
         return false;
-    job->in_doubt = job->in_doubt && !(via->list == VIA_REPLACE && via->carries[OPERATION_INSERT]);
-    if (job->letter->envelope.change != CHANGE_DELETED && !find_seat(job))
+    bool is_delete = job->letter->envelope.change == CHANGE_DELETED;
+    if (!is_delete && via->list == VIA_REPLACE && via->carries[OPERATION_INSERT])
+        job->in_doubt = false; /* it is safe to repeat */
+    if (!is_delete && !find_seat(job))
         return true;
     if (action == ACTION_COMPARE && known->parent_id && !seat_is_in(known, &job->arena, job->seat.parent_id)) {
         examine_moved(job);

@@ -120,8 +120,10 @@ void examine_copy(struct job *job)
 
 void examine_adopted(struct job *job, const struct doc *target_id, struct text sent)
 {
-    job->link = (struct link){
-        .state = LINK_ADOPTED, .target_id = doc_copy(&job->arena, target_id), .sent = arena_copy(&job->arena, sent)};
+    job->link = (struct link){.state = LINK_ADOPTED,
+                              .version = job->letter->envelope.version,
+                              .target_id = doc_copy(&job->arena, target_id),
+                              .sent = arena_copy(&job->arena, sent)};
     job->file = job->link.file;
     job->in_doubt = false;
     links_put(job->lane->ledger->links, job_id(job), &job->link);
@@ -162,7 +164,7 @@ static void examine_delete(struct job *job)
     struct lane *lane = job->lane;
     if (!route_deletes(lane->ledger->route)) {
         job_finish(job);
-    } else if (job->letter->shelf || job->link.state == LINK_DELETING) {
+    } else if (job->is_approved || job->link.state == LINK_DELETING) {
         job_make_ready(job, OPERATION_DELETE);
     } else {
         lane->proposing_since_ms = lane->proposing_since_ms ? lane->proposing_since_ms : lane->outlet->runtime->now_ms;
@@ -218,20 +220,32 @@ static void examine(struct job *job, const struct link *link)
         next_steps[action](job);
 }
 
-/* For each id, the version that is held, or -1; NULL if Redis does not answer. */
-static const int64_t *held_versions(const struct shelf *shelf, struct arena *arena, const struct text *ids,
-                                    size_t count)
+/* For each id what is held, or NULL. NULL as a whole if Redis does not answer. */
+static const struct held **find_held(const struct shelf *shelf, struct arena *arena, const struct text *ids,
+                                     size_t count)
 {
     const bool *is_held = shelf_contains(shelf, arena, ids, count);
     LIST_OF(struct text) held_ids = {0};
     for (size_t i = 0; is_held && i < count; i++)
         if (is_held[i])
             *LIST_ADD(arena, &held_ids) = ids[i];
-    const struct held *held = is_held ? shelf_get(shelf, arena, held_ids.items, held_ids.count) : NULL;
-    int64_t *versions = held ? ARENA_ARRAY(arena, int64_t, count) : NULL;
-    for (size_t i = 0; versions && i < count; i++)
-        versions[i] = is_held[i] ? held++->envelope.version : -1;
-    return versions;
+    const struct held *next = is_held ? shelf_get(shelf, arena, held_ids.items, held_ids.count) : NULL;
+    const struct held **found = next ? ARENA_ARRAY(arena, const struct held *, count) : NULL;
+    for (size_t i = 0; found && i < count; i++)
+        found[i] = is_held[i] ? next++ : NULL;
+    return found;
+}
+
+/* Says whether the job goes on. One that is older than what is held ends, and leaves that where it is. */
+static bool heed_held(struct job *job, const struct held *held)
+{
+    bool is_outdated = held && held->envelope.version > job->letter->envelope.version;
+    job->was_held = held && !is_outdated;
+    /* A delete that is pending or waiting was held before it could be proposed. */
+    job->is_approved = job->letter->shelf && held && (held->state == HELD_APPROVAL || held->state == HELD_FAILED);
+    if (is_outdated)
+        job_finish(job);
+    return !is_outdated;
 }
 
 void examine_fresh(struct lane *lane)
@@ -248,16 +262,11 @@ void examine_fresh(struct lane *lane)
         jobs[i] = job;
         ids[i] = job_id(job);
     }
-    const int64_t *held = held_versions(lane->ledger->unwritten, scratch, ids, count);
+    const struct held **held = find_held(lane->ledger->unwritten, scratch, ids, count);
     const struct link *links = held ? links_get(lane->ledger->links, scratch, ids, count) : NULL;
-    for (size_t i = 0; links && i < count; i++) {
-        bool is_outdated = held[i] > jobs[i]->letter->envelope.version; /* so it must leave the newer one held */
-        jobs[i]->was_held = held[i] >= 0 && !is_outdated;
-        if (is_outdated)
-            job_finish(jobs[i]);
-        else if (!job_drop_if_lost(jobs[i]))
+    for (size_t i = 0; links && i < count; i++)
+        if (!job_drop_if_lost(jobs[i]) && heed_held(jobs[i], held[i]))
             examine(jobs[i], &links[i]);
-    }
     if (links && lane->fresh.count)
         runtime_wake_within(lane->outlet->runtime, 0);
 }

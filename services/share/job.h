@@ -32,6 +32,7 @@ struct job {
     bool in_doubt;        /* an insert with that key may have been done */
     char *doubt;          /* why, if this process saw it happen */
     bool was_held;
+    bool is_approved; /* if it is a delete */
     bool was_deferred;
     bool has_reserved;    /* a match key, perhaps */
     bool wants_taken_key; /* a sibling in its parent has it */

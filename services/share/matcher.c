@@ -240,6 +240,7 @@ static void take_match(struct job *job, const struct match_answer *answer)
     }
     links_put(job->lane->ledger->links, job_id(job),
               &(struct link){.state = unchanged ? LINK_ADOPTED : LINK_MADE,
+                             .version = job->letter->envelope.version,
                              .target_id = answer->target_id,
                              .sent = answer->sent,
                              .file = job->link.file});

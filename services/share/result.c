@@ -42,7 +42,10 @@ static void take_inserted(struct job *job, const struct doc *target_id)
     }
     /* The record changed between attempts with one key, so the target may have kept either. */
     links_put(job->lane->ledger->links, job_id(job),
-              &(struct link){.state = LINK_MADE, .target_id = (struct doc *)target_id, .file = files_intended(job)});
+              &(struct link){.state = LINK_MADE,
+                             .version = job->letter->envelope.version,
+                             .target_id = (struct doc *)target_id,
+                             .file = files_intended(job)});
     job_restart(job, 0);
 }
 

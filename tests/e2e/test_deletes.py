@@ -151,3 +151,19 @@ def test_a_copy_that_someone_else_deleted_is_reported_once_and_not_made_again(wo
     workspace.run("resend", "shop.contact", ada["id"])
     assert workspace.sync() == {"inserted": 1}
     assert crm.contacts.one(email=ada["email"])["city"] == "Bodø"
+
+
+def test_deletes_that_first_waited_for_their_inserts_still_need_approval(workspace, shop, crm):
+    workspace.flow(deletes={"mode": "propagate", "approve_over": 1})
+    crm.contacts.use_find()
+    crm.on("POST /contacts", faults.reset_after_storing)
+    crm.on("GET /contacts", faults.answer(200, {"results": []}))
+    people = shop.contacts.fill(4)
+    workspace.sync(status=1)
+    for person in people[1:]:
+        shop.contacts.remove(person)
+    workspace.sync("--full", status=1)
+    crm.behave()
+    workspace.sync(status=1)
+    assert [row["state"] for row in workspace.report("held")] == ["approval"] * 3
+    assert len(crm.contacts) == 4

@@ -273,6 +273,27 @@ def test_what_changes_after_a_crash_leaves_no_item_behind(workspace, lines, book
 # Bad input.
 
 
+def test_children_of_a_parent_that_is_gone_can_move_or_be_deleted(workspace, lines, books):
+    gone, other = books.add(), books.add()
+    a, b, c = add_lines(lines, gone, "ABC")
+    workspace.sync()
+    books.invoices.remove(gone)
+    lines.edit(a, invoice_id=other["id"])
+    lines.edit(b, quantity=2)
+    lines.remove(c)
+    assert workspace.sync("--full", status=1) == {"updated": 1, "deleted": 1, "held": 1}
+    assert (quantities(other), list(workspace.held())) == ([("A", 1)], [b["id"]])
+
+
+def test_an_imported_link_finds_its_item_by_id(workspace, lines, books):
+    invoice = books.add({"id": "1", "sku": "OLD", "quantity": 5})
+    (a,) = add_lines(lines, invoice, "A")
+    workspace.write("links.csv", f"source_type,source_id,target_type,target_id\nshop.line,{a['id']},crm.line,1\n")
+    workspace.run("links", "import", "links.csv")
+    assert workspace.sync() == {"updated": 1}
+    assert invoice["items"] == [{"id": "1", "sku": "A", "quantity": 1}]
+
+
 def test_a_child_without_its_parent_holds_only_itself_and_recovers(workspace, lines, books):
     invoice, missing = books.add(), books.add()
     books.invoices.remove(missing)
@@ -362,6 +383,23 @@ def test_children_follow_their_parent_by_reference(workspace, shop, lines, crm, 
     assert workspace.sync() == {"inserted": 6}
     assert [len(invoice["items"]) for invoice in books.invoices] == [5] * 6
     assert len(crm.requests("PATCH *")) == 6
+
+
+def test_lines_that_are_embedded_on_both_sides(workspace, shop, crm, books):
+    orders = shop.collection("order")
+    embedded = {"list": {"for_each": "order", "records": "rows"}, "add": {"order_id": "{parent.id}"}}
+    shop.connector["datatypes"]["line"] = {"id": "id", **embedded}
+    books.line |= {"list": {"for_each": "invoice", "records": "items"}, "add": {"invoice_id": "{parent.id}"}}
+    workspace.flow("invoices", "shop.order", "crm.invoice", write=workspace.mapping("number", path="invoice.yaml"))
+    reference = {"source": "order_id", "target": "invoice_id", "ref": {"from": "order", "to": "invoice"}}
+    workspace.config["flows"]["lines"]["to"]["crm.line"] = workspace.mapping("sku", "quantity", reference)
+    rows = [{"id": sku, "sku": sku, "quantity": 1} for sku in "ABCD"]
+    order = orders.add(number=1, rows=rows[:3])
+    assert workspace.sync() == {"inserted": 4}
+    orders.edit(order, rows=[rows[1] | {"quantity": 2}, *rows[2:]])
+    assert workspace.sync() == {"inserted": 1, "updated": 1, "deleted": 1}
+    assert quantities(books.invoices.one()) == [("B", 2), ("C", 1), ("D", 1)]
+    assert len(crm.requests("PATCH *")) == 2
 
 
 def test_no_parent_is_written_twice_at_once_by_several_processes(workspace, shop, lines, books):
