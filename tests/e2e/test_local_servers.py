@@ -4,7 +4,7 @@ import os
 import signal
 import socket
 import stat
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from shutil import rmtree
 
@@ -64,15 +64,19 @@ def test_only_the_owner_is_admitted(servers):
             AdminClient(servers.kafka_properties | change | {"log_level": 0}).list_topics(timeout=1)
 
 
+def restarted(folder, sign):
+    with suppress(FileNotFoundError):
+        return (folder / "log.previous").exists() and sign.lower() in (folder / "log").read_text().lower()
+
+
 def test_killed_servers_come_back_at_the_same_address(tmp_path):
     with closing(Servers(tmp_path)) as servers:
         store(servers)
         killed = pids(servers)
         for pid in killed:
             os.kill(pid, signal.SIGKILL)
-        eventually(lambda: not any(map(alive, killed)))
-        assert [message.value() for message in servers.messages("kept")] == [b"in Kafka"]
-        eventually(lambda: "ready to accept" in (tmp_path / "redis/log").read_text().lower())
+        eventually(lambda: restarted(tmp_path / "kafka", "Server started") and restarted(tmp_path / "redis", "Ready"))
+        del servers.admin  # whose connection may not have noticed yet
         assert_stored(servers)
 
 
