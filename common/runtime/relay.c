@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 
-enum { BATCH_LETTERS = 1000, BATCH_BYTES = 2 << 20, LONGEST_STEP_MS = 100 };
+enum { BATCH_LETTERS = 500, BATCH_BYTES = 2 << 20, LONGEST_STEP_MS = 100 };
 
 struct shelf_change {
     const struct shelf *shelf;

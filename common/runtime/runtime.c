@@ -138,7 +138,7 @@ bool runtime_open(struct runtime *runtime, const struct workspace *workspace, co
     /* Pages and Kafka's batches come and go all the time; giving their memory back would cost a page fault for each 4
      * kB. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
     *runtime = (struct runtime){.workspace = workspace, .plan = *plan, .failed = true};
     runtime->apis = ARENA_ARRAY(&runtime->arena, struct api *, workspace->systems.count);
     runtime->timer = timer_new(only_wake, NULL);

@@ -37,14 +37,14 @@ void bases_put(struct redis *redis, const char *type, const struct envelope *env
     static struct buffer key;
     static struct buffer value;
     if (envelope->change == CHANGE_DELETED) {
-        redis_tell(redis, "HDEL @bases:%s %t", type, envelope->id);
+        redis_tell(redis, "HDEL @bases:%s | %t", type, envelope->id);
         return;
     }
     buffer_clear(&key);
     buffer_format(&key, "bases:%s", type);
     buffer_clear(&value);
     envelope_encode(&value, envelope);
-    redis_set_field(redis, buffer_string(&key), envelope->id, buffer_text(&value));
+    redis_tell(redis, "HSET @%s | %t %t", buffer_string(&key), envelope->id, buffer_text(&value));
 }
 
 struct envelope *bases_get(struct redis *redis, struct arena *arena, const char *type, const struct text *ids,

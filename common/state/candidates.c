@@ -77,8 +77,8 @@ void candidates_put(const struct candidates *candidates, const struct doc *targe
     buffer_format(&value, "%016" PRIx64 "%016" PRId64, key, time_us);
     pack_id(&value, target_id);
     buffer_append(&value, sent);
-    redis_tell(candidates->redis, "HSET @candidates:%s %t %t", candidates->name, id, buffer_text(&value));
-    redis_tell(candidates->redis, "ZADD @keys:%s 0 %t%t", candidates->name,
+    redis_tell(candidates->redis, "HSET @candidates:%s | %t %t", candidates->name, id, buffer_text(&value));
+    redis_tell(candidates->redis, "ZADD @keys:%s | 0 %t%t", candidates->name,
                (struct text){value.bytes, HEADER_LENGTH / 2}, id);
     buffer_free(&value);
     arena_free(&scratch);

@@ -61,9 +61,9 @@ void shelf_hold_quietly(const struct shelf *shelf, const struct envelope *envelo
     pack_integer(&value, clock_wall_us());
     pack_text(&value, text_shorten(buffer_text(&clean), LONGEST_REASON));
     envelope_encode(&value, envelope);
-    redis_tell(shelf->redis, "HSET @held:%s %t %t", shelf->name, envelope->id, buffer_text(&value));
-    redis_tell(shelf->redis, "ZADD @queues:%s %d %t", shelf->name, (int64_t)queue, envelope->id);
-    redis_tell(shelf->redis, "ZADD @shelves 0 %s", shelf->name);
+    redis_tell(shelf->redis, "HSET @held:%s | %t %t", shelf->name, envelope->id, buffer_text(&value));
+    redis_tell(shelf->redis, "ZADD @queues:%s | %d %t", shelf->name, (int64_t)queue, envelope->id);
+    redis_tell(shelf->redis, "ZADD @shelves | 0 %s", shelf->name);
     buffer_free(&clean);
     buffer_free(&value);
 }
@@ -91,8 +91,8 @@ static struct held unpack_held(struct text value)
 
 void shelf_release(const struct shelf *shelf, struct text id)
 {
-    redis_tell(shelf->redis, "HDEL @held:%s %t", shelf->name, id);
-    redis_tell(shelf->redis, "ZREM @queues:%s %t", shelf->name, id);
+    redis_tell(shelf->redis, "HDEL @held:%s | %t", shelf->name, id);
+    redis_tell(shelf->redis, "ZREM @queues:%s | %t", shelf->name, id);
 }
 
 void shelf_clear(const struct shelf *shelf)
@@ -102,7 +102,7 @@ void shelf_clear(const struct shelf *shelf)
 
 void shelf_postpone(const struct shelf *shelf, struct text id)
 {
-    redis_tell(shelf->redis, "ZADD @queues:%s XX GT %d %t", shelf->name, (int64_t)QUEUE_NEXT_RUN, id);
+    redis_tell(shelf->redis, "ZADD @queues:%s XX GT | %d %t", shelf->name, (int64_t)QUEUE_NEXT_RUN, id);
 }
 
 void shelf_move(const struct shelf *shelf, struct text id, enum held_queue to)

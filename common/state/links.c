@@ -149,12 +149,12 @@ static void put_owner(void *context, struct arena *arena, struct text id, const 
 {
     const struct links *links = context;
     if (link_has_copy(link))
-        redis_set_field(links->redis, links->owners_key, datatype_id_text(arena, link->target_id), id);
+        redis_tell(links->redis, "HSET @%s | %t %t", links->owners_key, datatype_id_text(arena, link->target_id), id);
 }
 
 void links_put(struct links *links, struct text id, const struct link *link)
 {
-    redis_set_field(links->redis, links->key, id, pack_link(link));
+    redis_tell(links->redis, "HSET @%s | %t %t", links->key, id, pack_link(link));
     if (links->notes_made && link_has_copy(link))
         pack_text(&links->made, id);
     if (!links->has_owners)
@@ -197,7 +197,7 @@ bool links_index_owners(struct links *links)
     if (!check_owners(links) || (!links->has_owners && !links_walk(links, put_owner, links)))
         return false;
     if (!links->has_owners)
-        redis_set_field(links->redis, links->owners_key, TEXT(OWNERS_COMPLETE), TEXT(""));
+        redis_tell(links->redis, "HSET @%s | %t %t", links->owners_key, TEXT(OWNERS_COMPLETE), TEXT(""));
     links->has_owners = true;
     return true;
 }

@@ -49,8 +49,8 @@ _Static_assert(QUEUE_DUE == 0 && NEED_NEW == 0, "the commands here spell these a
 
 void needs_add(const struct ledger *dependency, struct text id, const struct shelf *shelf, struct text waiter_id)
 {
-    redis_tell(dependency->redis, "ZADD @needs:%s 0 %t", dependency->name, id);
-    redis_tell(dependency->redis, "ZADD @waiters:%s 0 %d:%t%s%s%t", dependency->name, (int64_t)id.length, id,
+    redis_tell(dependency->redis, "ZADD @needs:%s | 0 %t", dependency->name, id);
+    redis_tell(dependency->redis, "ZADD @waiters:%s | 0 %d:%t%s%s%t", dependency->name, (int64_t)id.length, id,
                shelf->name, " ", waiter_id);
 }
 
@@ -82,7 +82,7 @@ struct doc *needs_list(const struct ledger *dependency, struct arena *arena, enu
 
 void needs_advance(const struct ledger *dependency, struct text id, enum need_stage stage)
 {
-    redis_tell(dependency->redis, "ZADD @needs:%s XX %d %t", dependency->name, (int64_t)stage, id);
+    redis_tell(dependency->redis, "ZADD @needs:%s XX | %d %t", dependency->name, (int64_t)stage, id);
 }
 
 void needs_renew(const struct ledger *dependency)

@@ -10,12 +10,12 @@ static const char lag_script[] = "local ends, lag = redis.call('ZRANGE', KEYS[1]
 
 void positions_store_end(struct redis *redis, const char *topic, int partition, int64_t offset)
 {
-    redis_tell(redis, "ZADD @ends:%s GT %d %d", topic, offset, (int64_t)partition);
+    redis_tell(redis, "ZADD @ends:%s GT | %d %d", topic, offset, (int64_t)partition);
 }
 
 void positions_store(struct redis *redis, const char *topic, const char *bookmark, int partition, int64_t offset)
 {
-    redis_tell(redis, "ZADD @positions:%s GT %d %s/%d", topic, offset, bookmark, (int64_t)partition);
+    redis_tell(redis, "ZADD @positions:%s GT | %d %s/%d", topic, offset, bookmark, (int64_t)partition);
 }
 
 int64_t positions_load(struct redis *redis, const char *topic, const char *bookmark, int partition)

@@ -1,131 +1,33 @@
 #include "common/state/redis.h"
 
-#include "common/base/buffer.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/memory.h"
+#include "common/state/commands.h"
 #include "common/state/redis_address.h"
 
 #include <hiredis/hiredis.h>
 #include <stdlib.h>
 
-enum { CONNECT_TIMEOUT_S = 3, REPLY_TIMEOUT_S = 10, RECONNECT_WAIT_MS = 200, MOST_JOINED_WORDS = 4000 };
-
-/* The arguments of one command, as Redis's protocol spells them. */
-struct words {
-    struct buffer bytes;
-    size_t count;
-};
+enum { CONNECT_TIMEOUT_S = 3, REPLY_TIMEOUT_S = 10, RECONNECT_WAIT_MS = 200 };
 
 struct redis {
     struct arena arena;
     struct redis_address address;
-    const char *prefix;
     redisContext *connection;
-    struct buffer queued;
-    size_t queued_count;
-    struct words open_fields; /* an HSET that redis_set_field() may still add to */
-    struct buffer open_key;
-    struct words command;
-    struct buffer word;
+    struct commands writes;
+    struct commands question;
     int64_t failing_since_ms;
     int64_t next_attempt_ms;
     int64_t last_time_us;
 };
 
-static void append_header(struct buffer *out, char type, size_t count)
-{
-    buffer_append_byte(out, type);
-    buffer_append_integer(out, (int64_t)count);
-    buffer_append(out, TEXT("\r\n"));
-}
-
-static void add_word(struct words *words, struct text word)
-{
-    append_header(&words->bytes, '$', word.length);
-    buffer_append(&words->bytes, word);
-    buffer_append(&words->bytes, TEXT("\r\n"));
-    words->count++;
-}
-
-static void move_command(struct words *words, struct buffer *out)
-{
-    append_header(out, '*', words->count);
-    buffer_append(out, buffer_text(&words->bytes));
-    buffer_clear(&words->bytes);
-    words->count = 0;
-}
-
-static void add_formatted_word(struct redis *redis, struct words *words, struct text format, va_list *arguments)
-{
-    buffer_clear(&redis->word);
-    for (size_t i = 0; i < format.length; i++) {
-        if (i == 0 && format.bytes[0] == '@')
-            buffer_append_string(&redis->word, redis->prefix);
-        else if (format.bytes[i] != '%')
-            buffer_append_byte(&redis->word, format.bytes[i]);
-        else if (format.bytes[++i] == 'd')
-            buffer_append_integer(&redis->word, va_arg(*arguments, int64_t));
-        else if (format.bytes[i] == 's')
-            buffer_append_string(&redis->word, va_arg(*arguments, const char *));
-        else
-            buffer_append(&redis->word, va_arg(*arguments, struct text));
-    }
-    add_word(words, buffer_text(&redis->word));
-}
-
-static void add_formatted_words(struct redis *redis, struct words *words, const char *format, va_list *arguments)
-{
-    for (struct text rest = text_of(format); rest.length;) {
-        struct text word = text_cut(&rest, ' ');
-        if (!text_is(word, "%*")) {
-            add_formatted_word(redis, words, word, arguments);
-            continue;
-        }
-        const struct text *many = va_arg(*arguments, const struct text *);
-        for (size_t count = va_arg(*arguments, size_t); count; count--)
-            add_word(words, *many++);
-    }
-}
-
-static void add_words(struct redis *redis, struct words *words, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_formatted_words(redis, words, format, &arguments);
-    va_end(arguments);
-}
-
-static void close_fields(struct redis *redis)
-{
-    if (redis->open_fields.count) {
-        move_command(&redis->open_fields, &redis->queued);
-        redis->queued_count++;
-    }
-}
-
 void redis_tell(struct redis *redis, const char *format, ...)
 {
-    close_fields(redis);
     va_list arguments;
     va_start(arguments, format);
-    add_formatted_words(redis, &redis->command, format, &arguments);
+    (strchr(format, '|') ? commands_join : commands_add)(&redis->writes, format, &arguments);
     va_end(arguments);
-    move_command(&redis->command, &redis->queued);
-    redis->queued_count++;
-}
-
-void redis_set_field(struct redis *redis, const char *key, struct text field, struct text value)
-{
-    if (redis->open_fields.count > MOST_JOINED_WORDS || !text_is(buffer_text(&redis->open_key), key))
-        close_fields(redis);
-    if (!redis->open_fields.count) {
-        add_words(redis, &redis->open_fields, "HSET @%s", key);
-        buffer_clear(&redis->open_key);
-        buffer_append_string(&redis->open_key, key);
-    }
-    add_word(&redis->open_fields, field);
-    add_word(&redis->open_fields, value);
 }
 
 /* hiredis builds each reply through the functions below, straight into the asker's arena. */
@@ -239,19 +141,18 @@ static struct doc *exchange(struct redis *redis, struct arena *arena, struct tex
 {
     if (!redis->connection && (clock_steady_ms() < redis->next_attempt_ms || !connect_and_sign_in(redis, arena)))
         return NULL;
-    if (redis->queued_count) {
+    if (redis->writes.count) {
         send_text(redis, TEXT("*1\r\n$5\r\nMULTI\r\n"));
-        send_text(redis, buffer_text(&redis->queued));
+        send_text(redis, buffer_text(&redis->writes.bytes));
         send_text(redis, TEXT("*1\r\n$4\r\nEXEC\r\n"));
     }
     if (question.length)
         send_text(redis, question);
     struct doc *reply =
-        read_replies(redis, arena, (redis->queued_count ? redis->queued_count + 2 : 0) + (question.length > 0));
+        read_replies(redis, arena, (redis->writes.count ? redis->writes.count + 2 : 0) + (question.length > 0));
     if (!reply)
         return NULL;
-    buffer_clear(&redis->queued);
-    redis->queued_count = 0;
+    commands_clear(&redis->writes);
     if (redis->failing_since_ms)
         log_message("Redis at %s works again", redis->address.shown);
     redis->failing_since_ms = 0;
@@ -260,11 +161,10 @@ static struct doc *exchange(struct redis *redis, struct arena *arena, struct tex
 
 static struct doc *ask(struct redis *redis, struct arena *arena, const char *format, va_list *arguments)
 {
-    close_fields(redis);
-    add_formatted_words(redis, &redis->command, format, arguments);
-    buffer_clear(&redis->word);
-    move_command(&redis->command, &redis->word);
-    return exchange(redis, arena, buffer_text(&redis->word));
+    commands_close(&redis->writes);
+    commands_clear(&redis->question);
+    commands_add(&redis->question, format, arguments);
+    return exchange(redis, arena, buffer_text(&redis->question.bytes));
 }
 
 struct doc *redis_ask(struct redis *redis, struct arena *arena, const char *format, ...)
@@ -278,9 +178,9 @@ struct doc *redis_ask(struct redis *redis, struct arena *arena, const char *form
 
 bool redis_flush(struct redis *redis)
 {
-    close_fields(redis);
+    commands_close(&redis->writes);
     struct arena scratch = {0};
-    bool stored = !redis->queued_count || exchange(redis, &scratch, TEXT(""));
+    bool stored = !redis->writes.count || exchange(redis, &scratch, TEXT(""));
     arena_free(&scratch);
     return stored;
 }
@@ -341,7 +241,7 @@ int64_t redis_outage_ms(const struct redis *redis)
 struct redis *redis_open(const char *url, const char *workspace_name, struct error *error)
 {
     struct redis *redis = memory_zeroed(1, sizeof *redis);
-    redis->prefix = arena_format(&redis->arena, "%s:", workspace_name);
+    redis->writes.prefix = redis->question.prefix = arena_format(&redis->arena, "%s:", workspace_name);
     if (redis_address_parse(&redis->arena, url, &redis->address, error))
         return redis;
     redis_close(redis);
@@ -353,11 +253,8 @@ void redis_close(struct redis *redis)
     if (!redis)
         return;
     redisFree(redis->connection);
-    buffer_free(&redis->queued);
-    buffer_free(&redis->open_fields.bytes);
-    buffer_free(&redis->open_key);
-    buffer_free(&redis->command.bytes);
-    buffer_free(&redis->word);
+    commands_free(&redis->writes);
+    commands_free(&redis->question);
     arena_free(&redis->arena);
     free(redis);
 }

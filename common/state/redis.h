@@ -35,10 +35,11 @@ bool redis_walk(struct redis *redis, const char *key,
 /* A reply, or an item of one, as a number; 0 if it is not one. */
 int64_t redis_integer(const struct doc *reply);
 
+/*
+ * Queues a write. Commands on one key that have the same head, which is marked by "|" as in "HSET @key | %t %t", are
+ * joined into one where that changes nothing; so a batch costs a few commands, and not a few for each record.
+ */
 void redis_tell(struct redis *redis, const char *format, ...);
-
-/* Queues HSET on the prefixed key. A run of these on one key becomes one command. */
-void redis_set_field(struct redis *redis, const char *key, struct text field, struct text value);
 
 /* Whether all that was queued is now stored. */
 bool redis_flush(struct redis *redis);

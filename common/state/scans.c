@@ -64,11 +64,11 @@ void scans_store(struct redis *redis, const char *type, const struct scans *scan
 {
     struct arena scratch = {0};
     const char *key = arena_format(&scratch, "scans:%s", type);
-    redis_set_field(redis, key, TEXT("failure"), scans->failure);
-    redis_set_field(redis, key, TEXT("resume"), scans->resume);
+    redis_tell(redis, "HSET @%s | %t %t", key, TEXT("failure"), scans->failure);
+    redis_tell(redis, "HSET @%s | %t %t", key, TEXT("resume"), scans->resume);
     for (size_t i = REQUEST_MEMBERS; i < COUNT_OF(numbers); i++) {
         int64_t value = *(const int64_t *)((const char *)scans + numbers[i].offset);
-        redis_set_field(redis, key, text_of(numbers[i].name), doc_text(doc_integer(&scratch, value)));
+        redis_tell(redis, "HSET @%s | %t %t", key, text_of(numbers[i].name), doc_text(doc_integer(&scratch, value)));
     }
     arena_free(&scratch);
 }

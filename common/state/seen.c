@@ -45,11 +45,7 @@ struct seen *seen_get(struct redis *redis, struct arena *arena, const char *type
 
 void seen_put(struct redis *redis, const char *type, struct text id, const struct seen *seen)
 {
-    static struct buffer key;
     static struct buffer value;
-    buffer_clear(&key);
-    buffer_append(&key, TEXT("seen:"));
-    buffer_append_string(&key, type);
     buffer_clear(&value);
     pack_integer(&value, STORE_FORMAT);
     pack_integer(&value, seen->deleted * DELETED + seen->numeric_id * NUMERIC_ID + seen->fetched * FETCHED +
@@ -60,7 +56,7 @@ void seen_put(struct redis *redis, const char *type, struct text id, const struc
     pack_integer(&value, seen->offset);
     if (seen->completed_hash)
         pack_hash(&value, seen->completed_hash);
-    redis_set_field(redis, buffer_string(&key), id, buffer_text(&value));
+    redis_tell(redis, "HSET @seen:%s | %t %t", type, id, buffer_text(&value));
 }
 
 void seen_mark_listed(struct redis *redis, const char *type, const struct text *ids, size_t count)

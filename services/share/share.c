@@ -61,8 +61,8 @@ static void open_outlet(struct outlet *outlet, struct runtime *runtime, const st
         outlet->job_limit = FEWEST_JOBS_OF_CHILDREN;
     inbox_add_bookmark(outlet->inbox, SHARE_BOOKMARK);
     for (enum operation operation = OPERATION_INSERT; operation <= OPERATION_DELETE; operation++)
-        outlet->job_limit = MAX(outlet->job_limit,
-                                2 * (size_t)datatype->system->concurrency * datatype_batch_size(datatype, operation));
+        outlet->job_limit = MAX(outlet->job_limit, (size_t)datatype->system->concurrency *
+                                                       datatype_batch_size(datatype, operation) * 3 / 2);
     outlet->lanes.items = ARENA_ARRAY(&runtime->arena, struct lane, target->ledgers.count);
     LIST_EACH (ledger, &target->ledgers)
         open_lane(&outlet->lanes.items[outlet->lanes.count++], outlet, *ledger);
