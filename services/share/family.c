@@ -10,7 +10,7 @@
 enum { ASK_AGAIN_MS = 20 };
 
 /* A parent that a child moves out of is written first, so that the child is in time for its new parent's write. */
-enum stage { STAGE_LEAVING, STAGE_GATHERING, STAGE_CALLING, STAGE_READ, STAGE_COUNT };
+enum stage { STAGE_LEAVING, STAGE_GATHERING, STAGE_CALLING, STAGE_READ, STAGE_RETIRED, STAGE_COUNT };
 
 struct family {
     struct write update;
@@ -53,25 +53,23 @@ struct families *families_new(struct lane *lane)
     return families;
 }
 
-static void free_family(struct family *family)
+static void free_stage(struct families *families, enum stage stage)
 {
-    TAILQ_REMOVE(&family->families->stages[family->stage], family, neighbours);
-    table_remove(&family->families->by_name, family->lock_name);
-    brood_free(&family->brood);
-    arena_free(&family->arena);
-    free(family);
+    for (struct family *family = TAILQ_FIRST(&families->stages[stage]), *next; family; family = next) {
+        next = TAILQ_NEXT(family, neighbours);
+        brood_free(&family->brood);
+        arena_free(&family->arena);
+        free(family);
+    }
+    TAILQ_INIT(&families->stages[stage]);
 }
 
 void families_free(struct families *families)
 {
     if (!families)
         return;
-    for (size_t i = 0; i < STAGE_COUNT; i++) {
-        for (struct family *family = TAILQ_FIRST(&families->stages[i]), *next; family; family = next) {
-            next = TAILQ_NEXT(family, neighbours);
-            free_family(family);
-        }
-    }
+    for (enum stage stage = STAGE_LEAVING; stage < STAGE_COUNT; stage++)
+        free_stage(families, stage);
     locks_free(families->locks);
     table_free(&families->by_name);
     arena_free(&families->scratch);
@@ -94,6 +92,12 @@ static void move(struct family *family, enum stage stage)
     TAILQ_REMOVE(&family->families->stages[family->stage], family, neighbours);
     TAILQ_INSERT_TAIL(&family->families->stages[stage], family, neighbours);
     family->stage = stage;
+}
+
+static void retire(struct family *family)
+{
+    table_remove(&family->families->by_name, family->lock_name);
+    move(family, STAGE_RETIRED);
 }
 
 void family_join(struct job *job, const struct doc *parent_id)
@@ -131,7 +135,7 @@ static void close_family(struct family *family)
     brood_free(&family->brood);
     move(family, STAGE_GATHERING);
     if (!family->waiting.count)
-        free_family(family);
+        retire(family);
     runtime_wake_within(families->lane->outlet->runtime, 0);
 }
 
@@ -225,7 +229,7 @@ static void open_ripe(struct families *families)
     struct runtime *runtime = lane->outlet->runtime;
     for (struct family *family; (family = next_to_open(families));) {
         if (!family->waiting.count) {
-            free_family(family);
+            retire(family);
         } else if (runtime->now_ms < family->not_before_ms) {
             runtime_wake_within(runtime, family->not_before_ms - runtime->now_ms);
             return;
@@ -246,4 +250,5 @@ void families_step(struct families *families)
     for (struct family *family; (family = TAILQ_FIRST(&families->stages[STAGE_READ])) && dispatch_take_turns(api, 1);)
         if (!send_family(family))
             api_return_turns(api, 1);
+    free_stage(families, STAGE_RETIRED);
 }

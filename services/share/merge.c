@@ -25,7 +25,7 @@ static struct link link_to(struct brood *brood, struct job *job, enum link_state
         .version = job->letter->envelope.version,
         .target_id = brood_id_for(brood, job, job->item),
         .sent = arena_copy(&job->arena, items_hashes_of(&brood->items, job->item)),
-        .seat = {doc_copy(&job->arena, brood->items.parent_id), job->item->key},
+        .seat = {.parent_id = doc_copy(&job->arena, brood->items.parent_id), .key = job->item->key},
     };
 }
 
