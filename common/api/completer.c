@@ -27,7 +27,7 @@ static void take_children(struct completing *item, const struct doc *rows)
 {
     const struct completer *completer = item->completer;
     item->children = rows ? doc_array(completer->arena, rows->length) : NULL;
-    for (size_t i = 0; doc_at(rows, i); i++)
+    for (size_t i = 0; rows && i < rows->length; i++)
         doc_push(completer->arena, item->children,
                  completion_child(completer->children, completer->arena, rows->items[i], item->record));
 }
@@ -79,6 +79,7 @@ static void on_detail(void *context, const struct gathered *gathered)
     struct error error;
     struct doc *record = is_read ? completion_fill(detail, arena, item->record, gathered->value, &error) : NULL;
     item->gathering = NULL;
+    item->is_missing = gathered->outcome == OUTCOME_GONE;
     item->detail_count++;
     if (record) {
         item->record = record;
@@ -95,6 +96,7 @@ static void on_children(void *context, const struct gathered *gathered)
     struct completing *item = context;
     struct completer *completer = item->completer;
     item->gathering = NULL;
+    item->is_missing = gathered->outcome == OUTCOME_GONE;
     item->asked_us = gathered->asked_us;
     if (gathered->outcome == OUTCOME_DONE)
         take_children(item, gathered->value);

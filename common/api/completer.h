@@ -11,6 +11,7 @@ struct completing {
     struct doc *children; /* an array of records; NULL if an embedded list is absent */
     int64_t asked_us;     /* for the children; 0 if they are embedded */
     const char *failure;
+    bool is_missing; /* the failure is a 404 or 410 */
 
     struct completer *completer;
     struct gathering *gathering;

@@ -202,7 +202,7 @@ static uint64_t recipe_of(struct loader *loader, const struct datatype *datatype
     LIST_EACH (join, &datatype->joins)
         recipe = text_hash(text_of((*join)->name), recipe);
     recipe = fingerprint(loader, load_given(&datatype->origin, "add"), recipe);
-    return datatype->parent ? fingerprint(loader, datatype->list->request.origin.node, recipe) : recipe;
+    return datatype->parent ? fingerprint(loader, load_given(&datatype->origin, "list"), recipe) : recipe;
 }
 
 void completions_prepare(struct loader *loader, struct datatype *datatype)

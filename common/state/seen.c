@@ -78,3 +78,19 @@ struct doc *seen_unlisted(struct redis *redis, struct arena *arena, const char *
         *cursor = redis_integer(doc_at(reply, 0));
     return doc_at(reply, 1);
 }
+
+void seen_mark_vanished(struct redis *redis, const char *type, const struct text *ids, size_t count)
+{
+    if (count)
+        redis_tell(redis, "SADD @vanished:%s %*", type, ids, count);
+}
+
+void seen_clear_vanished(struct redis *redis, const char *type)
+{
+    redis_tell(redis, "UNLINK @vanished:%s", type);
+}
+
+bool seen_has_vanished(struct redis *redis, const char *type, struct text id)
+{
+    return redis_ask_integer(redis, "SISMEMBER @vanished:%s %t", type, id) > 0;
+}

@@ -30,3 +30,8 @@ void seen_clear_marks(struct redis *redis, const char *type);
  * again after the last.
  */
 struct doc *seen_unlisted(struct redis *redis, struct arena *arena, const char *type, int64_t *cursor);
+
+/* Of a type without `get`: the records that its last full scan did not list. That alone proves nothing. */
+void seen_mark_vanished(struct redis *redis, const char *type, const struct text *ids, size_t count);
+void seen_clear_vanished(struct redis *redis, const char *type);
+bool seen_has_vanished(struct redis *redis, const char *type, struct text id);

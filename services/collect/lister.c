@@ -93,10 +93,28 @@ static void take_orphans(struct lister *lister, const struct queued *orphans)
     lister->taken = *orphans;
 }
 
+/* A parent that is in no list, and whose children's URL is gone, has none. Where `get` can tell, it is asked. */
+static void judge_missing(struct lister *lister, size_t index)
+{
+    const struct source *parents = source_of(lister)->parent;
+    struct completing *parent = &lister->completer.items[index];
+    const struct envelope reread = {
+        .source_type = text_of(parents->datatype->type), .id = lister->taken.ids[index], .change = CHANGE_REREAD};
+    if (!parents->datatype->get && seen_has_vanished(runtime_of(lister)->redis, parents->datatype->type, reread.id)) {
+        parent->children = doc_array(&lister->arena, 0);
+        parent->failure = NULL;
+    } else if (parents->datatype->get && !lister->families[index].was_held) {
+        shelf_hold_quietly(parents->unread, &reread, HELD_WAITING, QUEUE_DUE, "it may have been deleted");
+    }
+}
+
 static void publish(struct lister *lister)
 {
-    for (size_t i = 0; !lister->has_readings && i < lister->completer.count; i++)
+    for (size_t i = 0; !lister->has_readings && i < lister->completer.count; i++) {
+        if (lister->completer.items[i].is_missing)
+            judge_missing(lister, i);
         take_children(lister, &lister->families[i], &lister->completer.items[i]);
+    }
     lister->has_readings = true;
     lister->is_publishing = publisher_start(lister->publisher, lister->readings.items, lister->readings.count);
 }
@@ -133,13 +151,16 @@ static void take_batch(struct lister *lister)
     if (!lister->taken_us || !load_parent_scans(lister, &parent_scans) ||
         !queue_peek(&source->unlisted, &lister->arena, PARENTS_AT_ONCE, &queued))
         return;
-    if (queued.count)
+    if (queued.count) {
         take_parents(lister, &queued);
-    else if (lister->stage == LISTER_FREE && parent_scans.running) /* an orphan's new parent may be yet to come */
-        rest(lister);
-    else if (queue_peek(&source->orphans, &lister->arena, ORPHANS_AT_ONCE, &queued) && queued.count)
+        return;
+    }
+    bool may_be_adopted = lister->stage == LISTER_FREE && parent_scans.running;
+    if (!may_be_adopted && !queue_peek(&source->orphans, &lister->arena, ORPHANS_AT_ONCE, &queued))
+        return;
+    if (queued.count)
         take_orphans(lister, &queued);
-    else if (!redis_outage_ms(runtime_of(lister)->redis))
+    else
         rest(lister);
 }
 

@@ -198,7 +198,8 @@ static void begin(struct scanner *scanner)
 
 static bool sweeps(const struct scanner *scanner)
 {
-    return scanner->finds_deletes && !scanner->scans.since_us && datatype_of(scanner)->get;
+    const struct source *source = scanner->publisher->source;
+    return scanner->finds_deletes && !scanner->scans.since_us && (source->datatype->get || source->children.count);
 }
 
 void scanner_take_published(struct scanner *scanner)

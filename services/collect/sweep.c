@@ -11,7 +11,12 @@ bool sweep_some(struct fetcher *fetcher, int64_t started_us, int64_t *cursor)
     for (size_t i = 0; doc_at(unlisted, i); i++)
         *LIST_ADD(&scratch, &ids) = doc_text(unlisted->items[i]);
     const struct seen *seen = ids.count ? seen_get(redis, &scratch, type, ids.items, ids.count) : NULL;
-    for (size_t i = 0; seen && i < ids.count; i++)
+    bool has_get = fetcher->publisher->source->datatype->get;
+    if (!has_get && !*cursor)
+        seen_clear_vanished(redis, type);
+    if (!has_get)
+        seen_mark_vanished(redis, type, ids.items, ids.count);
+    for (size_t i = 0; has_get && seen && i < ids.count; i++)
         if (seen[i].version < started_us)
             fetcher_add(fetcher, ids.items[i], seen[i].numeric_id, NULL);
     bool answered = unlisted && (seen || !ids.count);

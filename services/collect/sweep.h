@@ -1,4 +1,6 @@
-/* Finds the records that a full scan did not list. Absence is only a suspicion, so each is fetched, and `get` decides.
+/*
+ * Finds the records that a full scan did not list. Absence is only a suspicion, so each is fetched, and `get` decides.
+ * A parent without `get` is marked, and the lists of its children decide about those.
  */
 #pragma once
 

@@ -1,5 +1,8 @@
 """Children under a parent's URL or embedded in it: `for_each` and `add`."""
 
+import random
+import time
+
 import pytest
 
 from harness import faults
@@ -16,7 +19,7 @@ class Books:
         self.shop = shop
         self.invoices = shop.collection("invoice")
         self.lines = {}
-        self.broken = set()
+        self.broken, self.missing = set(), set()
         paginate = {"type": "cursor", "next": "next", "param": "after"}
         listing = {"for_each": "invoice", "path": "/invoices/{parent.id}/lines", "records": "results"}
         self.line = {"id": "id", "list": listing | {"paginate": paginate}, "add": {"invoice_id": "{parent.id}"}}
@@ -26,6 +29,8 @@ class Books:
     def _answer(self, request, _proceed):
         invoice_id, start = request.path.split("/")[2], int(request.query.get("after", 0))
         rows = self.lines.get(invoice_id, [])
+        if invoice_id not in self.invoices.records or invoice_id in self.missing:
+            return Reply(404)
         if invoice_id in self.broken and start + 2 >= len(rows):
             return Reply(403, {"message": "not now"})
         return Reply(200, {"results": rows[start : start + 2], "next": start + 2 if start + 2 < len(rows) else None})
@@ -76,6 +81,23 @@ def test_a_child_that_is_no_longer_listed_or_whose_parent_is_deleted_is_deleted(
     books.invoices.remove(second)
     assert workspace.sync() == {"deleted": 3}
     assert crm.contacts.values("sku") == ["a"]
+
+
+@pytest.mark.parametrize("has_get", [True, False])
+def test_a_missing_list_deletes_children_only_if_their_parent_is_gone(workspace, crm, books, has_get):
+    if has_get:  # so that only the children's list shows it
+        books.invoices.use_since()
+        books.line["list"]["full_scan"] = "1ms"
+    else:
+        del books.invoices.datatype["get"]
+    first, second = books.add("a"), books.add("b")
+    workspace.sync()
+    books.invoices.remove(first)
+    books.missing.add(second["id"])
+    assert workspace.sync(status=1) == {"deleted": 1, "held": 1}
+    books.missing.clear()
+    assert workspace.sync() == {}
+    assert crm.contacts.values("sku") == ["b"]
 
 
 def test_a_child_that_moves_to_another_parent_is_updated(workspace, crm, books):
@@ -260,3 +282,34 @@ def test_a_target_that_is_listed_under_parents_is_matched(workspace, shop, crm, 
 def test_probe_lists_children(workspace, books):
     books.add("a", "b", "c")
     assert "3 records" in workspace.run("probe", "shop", status=None).output
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_edits_and_kills_end_in_agreement(workspace, shop, crm, books, servers, seed):
+    chance = random.Random(seed)
+    products = shop.collection("product")
+    for collection in products, books.invoices:
+        collection.use_since()
+    books.line["with"] = {"product": {"hop": "product", "where": {"id": "{record.sku}"}, "fields": ["price"]}}
+    hop = {"hop": "line", "where": {"invoice_id": "{id}"}, "fields": ["product.price"], "many": True}
+    books.invoices.datatype["with"] = {"lines": hop}
+    workspace.flow("lines", "shop.invoice")
+    stock = [products.add(id=str(number), price=number) for number in range(30)]
+    invoices = [books.add(number=number) for number in range(8)]
+    workspace.sync()
+    for _ in range(6):
+        with shop.lock:
+            owners = {product["id"]: chance.randrange(12) for product in stock}
+            for number, invoice in enumerate(invoices):
+                books.put(invoice, *(sku for sku, owner in owners.items() if owner == number))
+                books.invoices.edit(invoice)
+            products.edit(chance.choice(stock), price=chance.randrange(1000))
+        process = workspace.start("sync")
+        time.sleep(chance.uniform(0, 0.25))
+        process.kill()
+        for lease in servers.redis.keys(f"{workspace.name}:holders:*"):  # as if it had lapsed
+            servers.redis.delete(lease)
+    workspace.sync()
+    for invoice in invoices:
+        prices = [{"product": {"price": products.records[line["sku"]]["price"]}} for line in books.lines[invoice["id"]]]
+        assert crm.contacts.one(number=invoice["number"])["lines"] == prices
