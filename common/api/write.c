@@ -1,6 +1,6 @@
 /*
- * A job is one call of a write. Some writes take more: a read before a PUT, the halves of a refused batch, and a
- * request for each field of `apart`. Only the first has the caller's turn, and the rest queue for theirs.
+ * A job is one call of a write. Some writes take more: a read before a PUT or for If-Match, the halves of a refused
+ * batch, and a request for each field of `apart`. Only the first has the caller's turn, and the rest queue for theirs.
  */
 #include "common/api/call.h"
 #include "common/base/memory.h"
@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_KEPT_BYTES = 1 << 20 };
+enum { LARGEST_KEPT_BYTES = 1 << 20, PRECONDITION_FAILED = 412 };
 
 /* Jobs are kept for the next write, with their buffers. */
 struct job {
@@ -17,6 +17,7 @@ struct job {
     struct shipment shipment;
     const struct datatype *datatype; /* not the request's, if the insert goes through another */
     size_t capacity;                 /* of parcels */
+    struct text precondition;        /* the value of If-Match, or empty */
     struct job *next_spare;
 };
 
@@ -46,6 +47,7 @@ static struct job *take_job(struct api *api, const struct datatype *datatype, en
         job->capacity = count;
     }
     job->datatype = datatype;
+    job->precondition = (struct text){0};
     shipment->writing = datatype_writing(datatype, operation);
     shipment->request = &shipment->writing->request;
     shipment->operation = operation;
@@ -117,7 +119,9 @@ static void ship(struct job *job)
         struct call *call = &job->call;
         struct error error;
         size_t offered = shipment->count;
-        bool packed = shipment_pack(shipment, &call->arena, &call->exchange.request, &error);
+        bool packed = shipment_pack(shipment, &call->arena, &call->exchange.request, &error) &&
+                      (!job->precondition.length ||
+                       http_add_header(&call->exchange.request.headers, TEXT("If-Match"), job->precondition, &error));
         job = shipment->count < offered ? job_for_part(job, shipment->count, offered - shipment->count) : NULL;
         call->done = on_written;
         if (packed)
@@ -141,6 +145,14 @@ static void on_written(struct call *call, const struct judgement *judgement)
 {
     struct job *job = (struct job *)call;
     struct shipment *shipment = &job->shipment;
+    if (job->precondition.length && judgement->verdict == VERDICT_REFUSED &&
+        call->exchange.reply.status == PRECONDITION_FAILED) {
+        /* Someone edited the record after it was read. The next attempt reads it again. */
+        struct write *write = shipment->parcels->write;
+        write->done(write, &(struct write_result){.outcome = OUTCOME_FAILED, .reason = judgement->reason});
+        retire(job);
+        return;
+    }
     if (!shipment_settle(shipment, &call->arena, judgement)) {
         size_t half = shipment->count / 2;
         ship(job_for_part(job, 0, half));
@@ -176,18 +188,34 @@ static void ship_over(struct job *job, struct doc *raw)
                    arena_format(arena, "the record that the update replaces cannot be kept: %s", error.message));
 }
 
+static struct text read_precondition(struct call *call, const struct place *place, const struct judgement *judgement,
+                                     struct doc *record)
+{
+    const struct doc *value = place->header ? reply_value(place, &call->exchange.reply, judgement->body, &call->arena)
+                                            : path_get(place->path, record);
+    return arena_copy(&call->arena, doc_text(value));
+}
+
 static void on_fresh_read(struct call *call, const struct judgement *judgement)
 {
     struct job *job = (struct job *)call;
     struct write *write = job->shipment.parcels->write;
+    const struct writing *update = job->shipment.writing;
     struct write_result read = get_result(call, judgement);
+    if (read.outcome == OUTCOME_DONE && update->if_match &&
+        !(job->precondition = read_precondition(call, update->if_match, judgement, read.record)).length)
+        read = (struct write_result){.outcome = OUTCOME_REFUSED,
+                                     .reason = "the record was read, but has no value for \"if_match\""};
     if (read.outcome != OUTCOME_DONE) {
         write->done(write, &read);
         retire(job);
         return;
     }
     set_parcel(job, 0, write);
-    ship_over(job, read.record);
+    if (update->partial)
+        ship(job);
+    else
+        ship_over(job, read.record);
 }
 
 void api_write(struct api *api, const struct datatype *datatype, enum operation operation, struct write *const *writes,
@@ -200,9 +228,10 @@ void api_write(struct api *api, const struct datatype *datatype, enum operation 
     const struct request *apart = count == 1 ? next_apart(&job->shipment, writes[0]) : NULL;
     if (apart && !job->shipment.parcels->sent->length && !sends_file(writes[0], job->shipment.request)) {
         ship_apart(job, apart);
-    } else if (operation == OPERATION_UPDATE && !datatype->update->partial && writes[0]->current) {
+    } else if (operation == OPERATION_UPDATE && !datatype->update->partial && !datatype->update->if_match &&
+               writes[0]->current) {
         ship_over(job, writes[0]->current);
-    } else if (operation == OPERATION_UPDATE && !datatype->update->partial) {
+    } else if (operation == OPERATION_UPDATE && (!datatype->update->partial || datatype->update->if_match)) {
         job->call.done = on_fresh_read;
         get_start(&job->call, datatype, writes[0]->id);
     } else {

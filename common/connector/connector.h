@@ -119,6 +119,7 @@ struct writing {
     const char *idempotency_header;
     const struct node *existing_id_node;
     bool partial;
+    struct place *if_match;        /* where a fresh read has the value of that header; or NULL */
     LIST_OF(struct request) apart; /* each named by its field */
 
     const struct expression *existing_id;

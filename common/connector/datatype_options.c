@@ -143,6 +143,8 @@ static const struct option update_options[] = {
     WRITING_OPTIONS,
     {OPTION("partial", BOOLEAN, struct writing, partial),
      .help = "Fields that are not sent stay as they are; true unless the method is PUT"},
+    {OPTION("if_match", SECTION, struct writing, if_match), .section = &place_section,
+     .help = "Where a fresh read has the value for If-Match: true for its ETag, a path, or a header"},
     {OPTION("apart", SECTION_MAP, struct writing, apart), .section = &request_section,
      .help = "Fields that are each sent by a request of their own"},
     {0},

@@ -99,32 +99,6 @@ static const char *find_folder(struct loader *loader, const char *connector, con
     return NULL;
 }
 
-/* Reports keys that are part of the format but not built, and removes them so that nothing else is said about them. */
-static void refuse_unbuilt_keys(struct loader *loader, struct node *map, const char *keys)
-{
-    for (size_t i = 0; map->kind == NODE_MAP && i < map->children.count;) {
-        struct node *child = &map->children.items[i];
-        if (!has_word(keys, child->key)) {
-            i++;
-            continue;
-        }
-        loader_problem(loader, &(struct node){.file = child->file, .line = child->key_line},
-                       "\"%s\" is not supported yet", child->key);
-        memmove(child, child + 1, (--map->children.count - i) * sizeof *child);
-    }
-}
-
-static void refuse_unbuilt(struct loader *loader, const struct node *top)
-{
-    const struct node *datatypes = node_get(top, "datatypes");
-    if (!datatypes)
-        return;
-    LIST_EACH (datatype, &datatypes->children) {
-        LIST_EACH (request, &datatype->children)
-            refuse_unbuilt_keys(loader, request, "if_match");
-    }
-}
-
 static struct system *read_connector(struct loader *loader, const char *connector, const struct node *named_by,
                                      const struct node *override, enum node_variables variables)
 {
@@ -141,7 +115,7 @@ static struct system *read_connector(struct loader *loader, const char *connecto
         top = node_overlay(loader, top, override);
     else if (override && override->kind != NODE_NULL)
         loader_problem(loader, override, "\"override\" must be a map with keys of connector.yaml");
-    refuse_unbuilt(loader, top);
+
     struct system *system = options_read(loader, &connector_section, top);
     system->folder = folder;
     if (!system->connector_name)

@@ -304,6 +304,20 @@ static void prepare_insert(struct loader *loader, const struct datatype *datatyp
     insert->repeatable = insert->upsert || (insert->needs_key && !(batch && key_only_pairs(&loader->arena, batch)));
 }
 
+static void prepare_if_match(struct loader *loader, const struct datatype *datatype, struct writing *update)
+{
+    const struct node *node = update->if_match->origin.node;
+    if (node->kind == NODE_BOOLEAN) {
+        *update->if_match = (struct place){.origin = update->if_match->origin, .header = "ETag"};
+        update->if_match = doc_is(node_to_doc(&loader->arena, node), DOC_TRUE) ? update->if_match : NULL;
+    } else {
+        load_check_place(loader, update->if_match);
+    }
+    if (update->if_match && (!datatype->get || update->batch))
+        loader_problem(loader, node, "\"if_match\" comes from a fresh read, so it %s",
+                       update->batch ? "cannot go with \"batch\"" : "needs \"get\"");
+}
+
 static void prepare_update(struct loader *loader, const struct datatype *datatype, struct writing *update)
 {
     const struct purpose purpose = {"update", USES(ID) | USES(RECORD) | USES(FIELD) | USES_FILES, "{record}"};
@@ -311,6 +325,8 @@ static void prepare_update(struct loader *loader, const struct datatype *datatyp
     prepare_writing(loader, datatype, update, &purpose);
     LIST_EACH (request, &update->apart)
         prepare_request(loader, datatype, request, &purpose);
+    if (update->if_match)
+        prepare_if_match(loader, datatype, update);
     if (!load_given(origin, "partial"))
         update->partial = strcmp(update->request.method, "PUT") != 0 || request_takes_file(&update->request);
     if (update->batch && writing_takes_file(update))

@@ -60,11 +60,12 @@ static void add_id_reference(const struct referring *referring, const struct map
 {
     struct arena *arena = &referring->loader->arena;
     struct route *route = referring->route;
-    const char *source_type = marker ? type_in(arena, route->from, marker->ref_from) : NULL;
-    const char *target_type = asker ? type_in(arena, route->to, asker->ref_to ? asker->ref_to : asker->ref_from) : NULL;
+    const char *source_type = marker && marker->ref_from ? type_in(arena, route->from, marker->ref_from) : NULL;
+    const char *wanted = !asker ? NULL : asker->ref_to ? asker->ref_to : asker->ref_from;
+    const char *target_type = wanted ? type_in(arena, route->to, wanted) : NULL;
     const struct route *dependency = only_route(referring, source_type, target_type);
-    if (!dependency && !marker && !(route->from->mapping && mapping_first_ref(route->from->mapping)))
-        dependency = only_route(referring, type_in(arena, route->from, asker->ref_from), target_type);
+    if (!dependency && !marker && wanted && !(route->from->mapping && mapping_first_ref(route->from->mapping)))
+        dependency = only_route(referring, type_in(arena, route->from, wanted), target_type);
     if (!dependency) {
         loader_problem(
             referring->loader, rule->node,

@@ -20,8 +20,10 @@ static void check_new(struct pursuer *pursuer)
     struct arena *arena = &pursuer->arena;
     const struct doc *needed = needs_list(dependency, arena, NEED_NEW);
     pursuer->has_new = !needed || needed->length;
-    const struct text *ids = doc_is_blank(needed) ? NULL : as_texts(arena, needed);
-    int64_t now_us = ids ? redis_time_us(dependency->redis) : 0;
+    if (!needed || !needed->length)
+        return;
+    const struct text *ids = as_texts(arena, needed);
+    int64_t now_us = redis_time_us(dependency->redis);
     const struct link *links = now_us ? links_get(dependency->links, arena, ids, needed->length) : NULL;
     if (!links)
         return;
@@ -40,7 +42,8 @@ static void check_new(struct pursuer *pursuer)
 static void ask_for_reread(struct pursuer *pursuer, const struct source *source, struct text id)
 {
     struct buffer message = {0};
-    envelope_encode(&message, &(struct envelope){.source_type = text_of(source->datatype->type), .id = id, .change = CHANGE_REREAD});
+    envelope_encode(&message, &(struct envelope){
+                                  .source_type = text_of(source->datatype->type), .id = id, .change = CHANGE_REREAD});
     topic_send(source->rereads, id, buffer_text(&message), &pursuer->receipt);
     buffer_free(&message);
 }
@@ -51,12 +54,15 @@ static void fetch_unread(struct pursuer *pursuer)
     const struct source *source = runtime_source(runtime, pursuer->dependency->route->source_type);
     struct scans scans;
     pursuer->next_check_ms = runtime->now_ms + CHECK_EVERY_MS;
-    if (source && (!scans_load(runtime->redis, &pursuer->arena, source->datatype->type, &scans) || scans.running || scans.asked > scans.served))
+    if (source && (!scans_load(runtime->redis, &pursuer->arena, source->datatype->type, &scans) || scans.running ||
+                   scans.asked > scans.served))
         return;
     const struct doc *needed = needs_list(pursuer->dependency, &pursuer->arena, NEED_UNREAD);
     pursuer->has_unread = source && (!needed || needed->length);
-    const struct text *ids = source && !doc_is_blank(needed) ? as_texts(&pursuer->arena, needed) : NULL;
-    const struct seen *seen = ids ? seen_get(runtime->redis, &pursuer->arena, source->datatype->type, ids, needed->length) : NULL;
+    if (!source || !needed || !needed->length)
+        return;
+    const struct text *ids = as_texts(&pursuer->arena, needed);
+    const struct seen *seen = seen_get(runtime->redis, &pursuer->arena, source->datatype->type, ids, needed->length);
     if (!seen)
         return;
     /* Without `get` a reread is a scan, and one in a run is enough. */

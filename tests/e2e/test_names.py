@@ -1,6 +1,7 @@
 """A connector's `refs` on writing: names and paths become ids, of records that are found or made."""
 
 import pytest
+
 from harness import faults
 from harness.program import eventually
 

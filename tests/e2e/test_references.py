@@ -1,6 +1,7 @@
 """A mapping's `ref`: ids of the source become ids of the target, across flows."""
 
 import pytest
+
 from harness import faults
 from harness.program import eventually
 

@@ -1,10 +1,11 @@
-"""Everything at once: separate services that are killed at random, edits all the while, and a target that misbehaves."""
+"""Everything at once: separate services killed at random, edits all the while, and a target that misbehaves."""
 
 import os
 import random
 import time
 
 import pytest
+
 from harness.http import Reply
 from harness.program import eventually
 

@@ -169,3 +169,23 @@ def test_a_composite_id_names_its_parts_in_a_path(workspace, shop, crm, people):
 
     assert workspace.sync() == {"updated": 1}
     assert crm.writes[-1].target == f"/contacts/{crm.contacts.one(name='Ada')['id']}?in=Oslo"
+
+
+@pytest.mark.parametrize(("declared", "method"), [(True, "PUT"), ("version", "PATCH"), ({"header": "ETag"}, "PATCH")])
+def test_an_edit_between_the_read_and_the_write_is_noticed_by_if_match(workspace, shop, crm, people, declared, method):
+    workspace.sync()
+    crm.contacts.datatype["update"] |= {"method": method, "if_match": declared}
+    copy = crm.contacts.edit(crm.contacts.one(name="Person 0"), version="1")
+
+    def read_then_edit(_request, proceed):
+        reply = proceed()
+        crm.contacts.edit(copy, version="2", notes="theirs")
+        return Reply(200, reply.body, {"ETag": reply.body["version"]})
+
+    crm.on("GET /contacts/*", read_then_edit)
+    crm.on(f"{method} *", lambda request, go: go() if request.headers["If-Match"] == copy["version"] else Reply(412))
+    shop.contacts.edit(people[0], city="Bergen")
+
+    assert workspace.sync() == {"updated": 1}
+    assert [request.headers["If-Match"] for request in crm.requests(f"{method} *")] == ["1", "2"]
+    assert (copy["city"], copy["notes"]) == ("Bergen", "theirs")
