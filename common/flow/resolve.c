@@ -12,8 +12,11 @@ struct resolving {
 
 static struct doc *refuse(const struct resolving *resolving, const char *expected, const struct doc *value)
 {
-    const char *found = doc_text(value).length > ENVELOPE_LONGEST_ID / 2 ? "so long a text" : doc_is_blank(value) ? "a blank" : doc_kind_name(value);
-    resolving->resolution->problem = arena_format(resolving->resolver->arena, "%s must be %s, not %s", resolving->reference->path->spelling, expected, found);
+    const char *found = doc_text(value).length > ENVELOPE_LONGEST_ID / 2 ? "so long a text"
+                        : doc_is_blank(value)                            ? "a blank"
+                                                                         : doc_kind_name(value);
+    resolving->resolution->problem = arena_format(resolving->resolver->arena, "%s must be %s, not %s",
+                                                  resolving->reference->path->spelling, expected, found);
     return NULL;
 }
 
@@ -34,7 +37,8 @@ static struct doc *resolve_id(const struct resolving *resolving, struct doc *val
     if (!id_is_usable(value) && !doc_is(value, DOC_OBJECT))
         return refuse(resolving, "an id", value);
     struct text id = datatype_id_text(resolving->resolver->arena, value);
-    return id.length <= ENVELOPE_LONGEST_ID ? meet(resolving, (struct need){.id = id}) : refuse(resolving, "an id", value);
+    return id.length <= ENVELOPE_LONGEST_ID ? meet(resolving, (struct need){.id = id})
+                                            : refuse(resolving, "an id", value);
 }
 
 /* A name is known by its parent's id and its letters without case. */
@@ -50,7 +54,8 @@ static struct doc *resolve_name(const struct resolving *resolving, struct doc *n
         buffer_format(&id, "%.*s/", TEXT_ARGUMENTS(parent_id ? datatype_id_text(arena, parent_id) : TEXT("")));
     unicode_fold(&id, letters);
     struct text key = arena_copy(arena, text_shorten(buffer_text(&id), ENVELOPE_LONGEST_ID));
-    return meet(resolving, (struct need){.id = key, .name = doc_new(arena, name->kind, letters), .parent_id = parent_id});
+    return meet(resolving,
+                (struct need){.id = key, .name = doc_new(arena, name->kind, letters), .parent_id = parent_id});
 }
 
 static struct doc *resolve_named(const struct resolving *resolving, struct doc *value)
@@ -64,7 +69,8 @@ static struct doc *resolve_named(const struct resolving *resolving, struct doc *
     return id ? id : doc_null();
 }
 
-static struct doc *resolve_each(const struct resolving *resolving, struct doc *values, struct doc *(*resolve)(const struct resolving *resolving, struct doc *value))
+static struct doc *resolve_each(const struct resolving *resolving, struct doc *values,
+                                struct doc *(*resolve)(const struct resolving *resolving, struct doc *value))
 {
     struct doc *ids = doc_array(resolving->resolver->arena, values->length);
     for (uint32_t i = 0; i < values->length; i++) {
@@ -80,12 +86,15 @@ static struct doc *resolve_value(const struct resolving *resolving, struct doc *
 {
     const struct ref *ref = resolving->reference->ref;
     if (doc_is_blank(value))
-        return !ref || doc_is(value, DOC_NULL) ? value : ref->many ? doc_array(resolving->resolver->arena, 0) : doc_null();
+        return !ref || doc_is(value, DOC_NULL) ? value
+               : ref->many                     ? doc_array(resolving->resolver->arena, 0)
+                                               : doc_null();
     if (!ref)
         return doc_is(value, DOC_ARRAY) ? resolve_each(resolving, value, resolve_id) : resolve_id(resolving, value);
     if (!ref->many)
         return resolve_named(resolving, value);
-    return doc_is(value, DOC_ARRAY) ? resolve_each(resolving, value, resolve_named) : refuse(resolving, "an array of names", value);
+    return doc_is(value, DOC_ARRAY) ? resolve_each(resolving, value, resolve_named)
+                                    : refuse(resolving, "an array of names", value);
 }
 
 static struct doc *resolve_below(const struct resolving *resolving, struct doc *doc, size_t depth);
@@ -95,7 +104,9 @@ static struct doc *resolve_items(const struct resolving *resolving, struct doc *
     const struct path_step *step = &resolving->reference->path->steps.items[depth];
     struct doc *copy = doc_array(resolving->resolver->arena, array->length);
     for (uint32_t i = 0; i < array->length; i++) {
-        struct doc *item = step->iterates || step->position == i + 1 ? resolve_below(resolving, array->items[i], depth + 1) : array->items[i];
+        struct doc *item = step->iterates || step->position == i + 1
+                               ? resolve_below(resolving, array->items[i], depth + 1)
+                               : array->items[i];
         if (item)
             doc_push(resolving->resolver->arena, copy, item);
     }
@@ -139,6 +150,7 @@ struct doc *need_record(struct arena *arena, const struct need *need)
 const char *need_describe(struct arena *arena, const struct need *need)
 {
     const struct route *dependency = need->reference->dependency;
-    return need->name ? arena_format(arena, "%s \"%.*s\"", dependency->target_type, TEXT_ARGUMENTS(doc_text(need->name)))
-                      : arena_format(arena, "%s %.*s", dependency->source_type, TEXT_ARGUMENTS(need->id));
+    return need->name
+               ? arena_format(arena, "%s \"%.*s\"", dependency->target_type, TEXT_ARGUMENTS(doc_text(need->name)))
+               : arena_format(arena, "%s %.*s", dependency->source_type, TEXT_ARGUMENTS(need->id));
 }

@@ -44,10 +44,10 @@ uint64_t mapping_fingerprint(const struct mapping *mapping);
 struct mapping_target {
     const struct path *path; /* a step with a position or an iterator enters an array */
     const struct node *node;
-    const char *rule;     /* how messages name the rule */
+    const char *rule;          /* how messages name the rule */
     const struct node *source; /* as written, or NULL */
-    const char *ref_from; /* NULL without `ref` */
-    const char *ref_to;   /* NULL in `ref: NAME`, where the side of the mapping says which end is meant */
+    const char *ref_from;      /* NULL without `ref` */
+    const char *ref_to;        /* NULL in `ref: NAME`, where the side of the mapping says which end is meant */
     bool ref_optional;
 };
 

@@ -7,4 +7,5 @@
 #include "common/runtime/runtime.h"
 
 /* For an envelope on the ledger's `unprepared` shelf. NULL if it is no longer waiting for anything. */
-const char *blame_waiting(struct runtime *runtime, struct arena *arena, const struct ledger *ledger, const struct envelope *envelope);
+const char *blame_waiting(struct runtime *runtime, struct arena *arena, const struct ledger *ledger,
+                          const struct envelope *envelope);
