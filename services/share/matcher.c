@@ -206,16 +206,16 @@ static void read_target(struct matcher *matcher)
 static void take_no_match(struct matcher *matcher, struct job *job)
 {
     const struct datatype *datatype = matcher->survey.datatype;
-    if (!job->in_doubt && link_has_copy(&job->link)) { /* a name whose record no longer has it */
+    bool name_has_moved = !job->in_doubt && link_has_copy(&job->link);
+    bool insert_was_not_done = job->in_doubt && job->found_us && datatype->find->consistent;
+    if (name_has_moved || insert_was_not_done) {
         examine_unlink(job, LINK_NONE);
         job_restart(job, 0);
     } else if (!job->in_doubt && job->letter->envelope.change == CHANGE_RECORD_IF_LINKED) {
         job_fail(job, OUTCOME_REFUSED, "no record has that name, and its ref does not say \"create: true\"");
     } else if (!job->in_doubt) {
         job_make_ready(job, OPERATION_INSERT);
-    } else if (job->found_us && datatype->find->consistent) {
-        examine_unlink(job, LINK_NONE);
-        job_restart(job, 0);
+
     } else {
         job->attempts = job->found_us ? job->attempts : (int)datatype->system->retry->attempts;
         job_retry(job, arena_format(&job->arena,

@@ -17,7 +17,7 @@ def lines(shop):
 
 
 @pytest.fixture
-def books(workspace, lines, crm):  # noqa: ARG001
+def books(workspace, lines, crm):
     workspace.flow("lines", "shop.line", "crm.line", deletes="propagate")
     books = Invoices(crm)
     books.serve()

@@ -18,7 +18,7 @@ STORED_AT = {"fullName": ("profile", "name"), "emailAddress": ("profile", "mail"
 
 
 @pytest.fixture(autouse=True)
-def asymmetric(workspace, shop, crm):  # noqa: ARG001
+def asymmetric(workspace, shop, crm):
     """The CRM takes flat fields, and gives them back nested."""
 
     def nest(request, proceed):
