@@ -80,7 +80,7 @@ struct write_result write_accepted(const struct shipment *shipment, struct arena
     const struct request *request = shipment->request;
     struct error error;
     bool inserted = shipment->operation == OPERATION_INSERT;
-    const struct via *via = inserted ? shipment->writing->via : NULL;
+    const struct via *via = inserted && shipment->writing ? shipment->writing->via : NULL;
     const struct doc *id = via ? via_generated_id(via, arena, record, &error)
                                : datatype_id(request->datatype, arena, record, inserted ? &error : NULL);
     if (id || !inserted)
