@@ -102,7 +102,7 @@ bool api_is_paused(const struct api *api)
 
 void api_observe(struct api *api, const struct observation *observation)
 {
-    int64_t now_ms = clock_steady_ms();
+    int64_t now_ms = clock_steady_ms() + 1; /* rounded up, so that no pause is shorter than was asked */
     int64_t paused_until_ms = api->health.paused_until_ms;
     health_observe(&api->health, observation, now_ms);
     if (api->health.condition == CONDITION_THROTTLED && api->health.paused_until_ms > paused_until_ms)
