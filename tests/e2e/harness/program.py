@@ -27,9 +27,15 @@ def eventually(condition, timeout_s=PATIENCE_S):
     return result
 
 
+_reserved = []
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """A port that stays bound but does not listen, so that only a server which asks for that very port can get it."""
+    _reserved.append(holder := socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 @dataclass
