@@ -144,7 +144,7 @@ static void read_file(struct import *import)
     if (!file_read(strcmp(import->path, "-") == 0 ? "/dev/stdin" : import->path, &bytes, &error))
         loader_problem(import->loader, NULL, "%s", error.message);
     struct text content = buffer_text(&bytes);
-    content = text_after(content, text_starts_with(content, "\xEF\xBB\xBF") ? 3 : 0);
+    content = text_without_bom(content);
     if (text_starts_with(text_trim(content), "{"))
         read_json_lines(import, content);
     else if (text_trim(content).length)

@@ -37,6 +37,11 @@ int text_compare(struct text left, struct text right)
     return order ? order : (left.length > right.length) - (left.length < right.length);
 }
 
+struct text text_without_bom(struct text text)
+{
+    return text_starts_with(text, "\xEF\xBB\xBF") ? text_after(text, 3) : text;
+}
+
 struct text text_trim(struct text text)
 {
     while (text.length && isspace((unsigned char)text.bytes[0]))

@@ -47,6 +47,9 @@ bool text_ends_with(struct text text, const char *suffix);
 /* Orders by bytes, as memcmp() does. */
 int text_compare(struct text left, struct text right);
 
+/* Drops the byte order mark with which Windows starts UTF-8, if it is there. */
+struct text text_without_bom(struct text text);
+
 /* Drops ASCII white space at both ends. */
 struct text text_trim(struct text text);
 

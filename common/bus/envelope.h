@@ -27,6 +27,12 @@ struct envelope {
     struct file_reference file;
 };
 
+/* Names a record that is to be read again. */
+static inline struct envelope envelope_of_reread(struct text source_type, struct text id)
+{
+    return (struct envelope){.source_type = source_type, .id = id, .change = CHANGE_REREAD};
+}
+
 void envelope_encode(struct buffer *out, const struct envelope *envelope);
 
 /* False for anything but a whole envelope. It borrows from `bytes`. */

@@ -39,7 +39,7 @@ static void read_graphql(struct loader *loader, struct request *request)
     struct error error;
     bool read = file_read(request->graphql_file, &content, &error);
     struct text query = buffer_text(&content);
-    query = text_trim(text_after(query, text_starts_with(query, "\xEF\xBB\xBF") ? 3 : 0));
+    query = text_trim(text_without_bom(query));
     if (!read)
         loader_problem(loader, named_by, "%s", error.message);
     else if (!query.length || unicode_valid_length(query) < query.length || memchr(query.bytes, 0, query.length))

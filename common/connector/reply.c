@@ -193,7 +193,7 @@ struct judgement reply_judge(const struct request *request, const struct http_re
     if (reply->ending != HTTP_ANSWERED)
         return judge_failure(request, reply, arena);
     struct text json = buffer_text(&reply->body);
-    json = text_trim(text_after(json, text_starts_with(json, "\xEF\xBB\xBF") ? 3 : 0));
+    json = text_trim(text_without_bom(json));
     struct judgement judgement = {0};
     struct error error;
     if (json.length)

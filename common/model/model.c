@@ -48,8 +48,7 @@ static bool read_text(struct loader *loader, const struct node *named_by, const 
     struct error error;
     bool valid = file_read(path, &content, &error);
     struct text text = buffer_text(&content);
-    if (text_starts_with(text, "\xEF\xBB\xBF"))
-        text = text_after(text, 3);
+    text = text_without_bom(text);
     if (valid && !json_parse(&scratch, text, &error))
         valid = error_set(&error, "%s is not JSON in UTF-8, as an Avro schema must be: %s", path, error.message);
     if (!valid)

@@ -1,18 +1,13 @@
 #include "common/state/redis_address.h"
 
 #include "common/base/secret.h"
-
-#include <event2/http.h>
-#include <stdlib.h>
+#include "common/http/url.h"
 
 enum { DEFAULT_PORT = 6379, LAST_PORT = 65535 };
 
 static const char *decoded(struct arena *arena, struct text text)
 {
-    char *plain = evhttp_uridecode(arena_string(arena, text), 0, NULL);
-    const char *copy = text.length ? arena_string(arena, text_of(plain)) : NULL;
-    free(plain);
-    return copy;
+    return text.length ? arena_string(arena, url_decode_segment(arena, text)) : NULL;
 }
 
 static bool parse_number(struct text text, int fallback, int *number)

@@ -143,8 +143,7 @@ struct sheet *sheet_parse(struct arena *arena, const char *name, struct text con
         error_format(error, "%s: this is a workbook, not text; save it as \"CSV UTF-8\"", name);
         return NULL;
     }
-    if (text_starts_with(content, "\xEF\xBB\xBF"))
-        content = text_after(content, 3);
+    content = text_without_bom(content);
     struct reader reader = {.arena = arena, .sheet = ARENA_NEW(arena, struct sheet)};
     read_lines(&reader, content, find_separator(content), SIZE_MAX);
     if (reader.error.message[0])

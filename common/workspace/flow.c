@@ -33,34 +33,30 @@ static void require_operation(const struct flow_loading *loading, const struct s
                        name, purpose);
 }
 
-static const char *find_mapping(const struct flow_loading *loading, const struct side *side, const char *direction)
+static const struct mapping *load_mapping(const struct flow_loading *loading, const struct side *side,
+                                          const char *direction)
 {
-    struct arena *arena = &loading->loader->arena;
+    struct loader *loader = loading->loader;
     const struct model *model = loading->flow->model;
     const struct node *node = origin_of(&side->origin, "mapping");
+    if (side->mapping_name)
+        return mapping_load_named(loader, side->mapping_name, node);
+    if (!model || !side->datatype)
+        return NULL;
     struct error error;
-    const char *path = NULL;
-    if (side->mapping_name) {
-        if (!(path = baseline_resolve(arena, node->file, side->mapping_name, &error)))
-            loader_problem(loading->loader, node, "%s", error.message);
-    } else if (model && side->datatype) {
-        const char *name = arena_format(arena, "%s.%s", model_name(model), direction);
-        if (!(path = baseline_find(arena, side->datatype->system->folder, name, &error)))
-            loader_problem(loading->loader, node, "%s needs a \"mapping\" for the model: %s", side->origin.name,
-                           error.message);
-    }
-    return path;
+    const char *name = arena_format(&loader->arena, "%s.%s", model_name(model), direction);
+    const char *path = baseline_find(&loader->arena, side->datatype->system->folder, name, &error);
+    if (!path)
+        loader_problem(loader, node, "%s needs a \"mapping\" for the model: %s", side->origin.name, error.message);
+    return path ? mapping_load(loader, path, node) : NULL;
 }
 
 static void load_side(const struct flow_loading *loading, struct side *side, const char *direction)
 {
     struct loader *loader = loading->loader;
     find_datatype(loading, side);
-    const char *path = find_mapping(loading, side, direction);
-    side->mapping = path ? mapping_load(loader, path, origin_of(&side->origin, "mapping")) : NULL;
-    side->settings = side->mapping
-                         ? mapping_settings(loader, side->mapping, loading->flow->given_settings, side->origin.node)
-                         : settings_resolve_open(loader, NULL, loading->flow->given_settings, side->origin.node);
+    side->mapping = load_mapping(loading, side, direction);
+    side->settings = mapping_settings(loader, side->mapping, loading->flow->given_settings, side->origin.node);
 
     LIST_EACH (rule, &side->fields) {
         struct error error;

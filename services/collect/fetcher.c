@@ -105,8 +105,7 @@ bool fetcher_has_room(const struct fetcher *fetcher)
 static void hold(struct fetches *list, struct fetch *fetch, const char *reason)
 {
     const struct source *source = fetch->fetcher->publisher->source;
-    struct envelope envelope = {
-        .source_type = text_of(source->datatype->type), .id = fetch->reading.id, .change = CHANGE_REREAD};
+    struct envelope envelope = envelope_of_reread(text_of(source->datatype->type), fetch->reading.id);
     shelf_hold(source->unread, &envelope, HELD_FAILED, QUEUE_NEXT_RUN, reason);
     finish_fetch(list, fetch);
 }

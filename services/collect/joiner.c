@@ -96,8 +96,7 @@ static void hold(const struct joinery *joinery, size_t i, enum held_state state,
     struct seen seen = joinery->seen[i];
     if (joinery->held[i] && !seen.unjoined)
         return;
-    const struct envelope envelope = {
-        .source_type = text_of(source->datatype->type), .id = joinery->ids[i], .change = CHANGE_REREAD};
+    const struct envelope envelope = envelope_of_reread(text_of(source->datatype->type), joinery->ids[i]);
     (joinery->held[i] ? shelf_hold_quietly : shelf_hold)(source->unread, &envelope, state, QUEUE_BY_HAND, reason);
     seen.unjoined = true;
     outbox_add(joinery->outbox, envelope.id, &seen, false, NULL);

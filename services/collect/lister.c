@@ -98,8 +98,7 @@ static void judge_missing(struct lister *lister, size_t index)
 {
     const struct source *parents = source_of(lister)->parent;
     struct completing *parent = &lister->completer.items[index];
-    const struct envelope reread = {
-        .source_type = text_of(parents->datatype->type), .id = lister->taken.ids[index], .change = CHANGE_REREAD};
+    const struct envelope reread = envelope_of_reread(text_of(parents->datatype->type), lister->taken.ids[index]);
     if (!parents->datatype->get && seen_has_vanished(runtime_of(lister)->redis, parents->datatype->type, reread.id)) {
         parent->children = doc_array(&lister->arena, 0);
         parent->failure = NULL;

@@ -150,7 +150,7 @@ static void hold_for_details(struct publisher *publisher, const struct arrival *
     struct envelope envelope = envelope_of(publisher, &arrival->reading);
     struct seen seen = arrival->seen;
     if (publisher->traits.has_get)
-        envelope = (struct envelope){.source_type = envelope.source_type, .id = envelope.id, .change = CHANGE_REREAD};
+        envelope = envelope_of_reread(envelope.source_type, envelope.id);
     (arrival->was_held ? shelf_hold_quietly : shelf_hold)(publisher->source->unread, &envelope, HELD_FAILED,
                                                           QUEUE_NEXT_RUN, reason);
     seen.unjoined = false;

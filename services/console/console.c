@@ -57,9 +57,8 @@ static void send_events(struct console *console, struct hook *hook)
         if (!source || event->id.length > ENVELOPE_LONGEST_ID)
             continue;
         buffer_clear(&console->message);
-        envelope_encode(&console->message, &(struct envelope){.source_type = text_of(event->datatype->type),
-                                                              .id = event->id,
-                                                              .change = CHANGE_REREAD});
+        struct envelope reread = envelope_of_reread(text_of(event->datatype->type), event->id);
+        envelope_encode(&console->message, &reread);
         topic_send(source->rereads, event->id, buffer_text(&console->message), &hook->receipt);
     }
 }

@@ -42,8 +42,8 @@ static void check_new(struct pursuer *pursuer)
 static void ask_for_reread(struct pursuer *pursuer, const struct source *source, struct text id)
 {
     struct buffer message = {0};
-    envelope_encode(&message, &(struct envelope){
-                                  .source_type = text_of(source->datatype->type), .id = id, .change = CHANGE_REREAD});
+    struct envelope reread = envelope_of_reread(text_of(source->datatype->type), id);
+    envelope_encode(&message, &reread);
     topic_send(source->rereads, id, buffer_text(&message), &pursuer->receipt);
     buffer_free(&message);
 }
